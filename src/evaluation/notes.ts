@@ -11,6 +11,14 @@ export function overLimitNote(responses: number, maxTokens: number | undefined):
   return responses > 0 && `The server ignores the token limit: ${plural(responses, "response")} ran past ${maxTokens}.`;
 }
 
+/** `responses` counts those that were cut off well short of `maxTokens`. */
+export function fullContextNote(responses: number, maxTokens: number | undefined): Note {
+  return (
+    responses > 0 &&
+    `The context is likely too short: it cut off ${plural(responses, "response")} well before ${maxTokens} tokens, which lowers the scores. Give the model a longer one, and run again with --overwrite.`
+  );
+}
+
 /** `typicalSamples` is the most common number of samples per item, and `noun` is what the items are called. */
 export function fewSamplesNote(noun: string, ks: readonly number[], typicalSamples: number): Note {
   const tooLarge = ks.filter((k) => k > typicalSamples);

@@ -16,6 +16,7 @@ const FILTERED = /content_(?:filter|policy)|moderation|invalid_prompt/i;
 const TOO_LONG =
   /context.(?:length|size|window)|maximum context|max_model_len|too many tokens|(?:prompt|input|request|tokens)\W{1,3}(?:is )?too (?:long|large)/i;
 const LIMIT_TOO_HIGH = /max_(?:completion_|new_|output_)?tokens/i;
+const LIMIT_OVER_CONTEXT = /max_(?:completion_)?tokens=\d+ ?cannot be greater than max_model_len=(?:\w+=)?(\d+)/;
 const OUT_OF_TOKENS =
   /(?:higher|larger|increas\w+|rais\w+)\W{1,3}(?:(?:the|value|limit|of|for)\W{1,3}){0,3}max_(?:completion_|output_)?tokens|output limit was reached/i;
 const NO_VISION =
@@ -25,7 +26,7 @@ const TOO_MANY_IMAGES =
   /at most \d+ image|too many (?:images|media)|(?:max\w*|limit|exceed\w*)\b.{0,30}\bnumber of images|number of images\b.{0,40}\b(?:exceed|limit)|too much media|image count\b.{0,20}\bexceed|(?:up to|more than|max(?:imum)?(?: of)?|limit of) \d+ images|\d+ images\b.{0,20}\bexceed/i;
 const IMAGE_LIMIT =
   /(?:at most|up to|more than|exceeds (?:the )?limit(?: of)?|allowed(?: of|:| is)?|max(?:imum)?(?: is| of|:)?|number of images \(|>) ?(\d+)/i;
-/** From 0.36, vLLM accepts frame timestamps only if it was started with a flag that trusts clients. */
+/** vLLM accepts frame timestamps only if it was started with a flag that trusts clients. */
 const TIMES_REFUSED = /media_io_kwargs/;
 /** vLLM drops the frames over its limit, and then complains that there are more timestamps than frames. */
 const FRAMES_DROPPED = /frames_indices length .{0,20} must match number of frames sent \((\d+)\)/i;
@@ -37,6 +38,12 @@ const GATEWAY_TIMEOUTS = [504, 524];
 
 export function ranOutOfTokens(error: unknown): boolean {
   return error instanceof APIError && error.status === 400 && OUT_OF_TOKENS.test(errorText(error));
+}
+
+/** The length of the server's context, if it refused a request only because the limit on the reply is higher still. */
+export function contextBelowLimit(error: unknown): number | undefined {
+  const tokens = error instanceof APIError && error.status === 400 && LIMIT_OVER_CONTEXT.exec(errorText(error))?.[1];
+  return tokens ? Number(tokens) : undefined;
 }
 
 /** An error's full text. OpenRouter says only "Provider returned error", and puts the provider's text in metadata. */

@@ -44,6 +44,11 @@ export interface KvCacheUsage {
 /** A deliberately empty reply uses at most this many tokens, which end the turn. */
 export const END_TOKENS = 2;
 
+/** Whether a cut-off reply stopped well short of its limit, as it does in a full context. Servers' counts are a little off. */
+export function isShortOfLimit(completionTokens: number | undefined, maxTokens: number): boolean {
+  return completionTokens !== undefined && completionTokens < 0.9 * maxTokens;
+}
+
 export interface ChatReply {
   /** The answer, with any thinking removed. */
   text: string;

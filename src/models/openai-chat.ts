@@ -1,7 +1,8 @@
+import { LRUCache } from "lru-cache";
 import { APIError } from "openai";
 import { field, isRow, parseIfJson } from "../datasets/rows.js";
 import { CallError, type Chat, type ChatReply, type ChatRequest } from "./chat.js";
-import { classifyError, ranOutOfTokens } from "./chat-errors.js";
+import { classifyError, contextBelowLimit, ranOutOfTokens } from "./chat-errors.js";
 import { refusedDefaults, withoutFields } from "./default-fields.js";
 import { toApiMessage } from "./frames.js";
 import { connect, type Endpoint } from "./openai-client.js";
@@ -10,6 +11,8 @@ import type { Server } from "./server.js";
 import { ServedWeightsLookup } from "./weights-probe.js";
 
 const NO_TEXT = { text: "", whole: "", exhaustedForMs: undefined };
+/** A server may be started again with a longer context, so its length is soon forgotten. */
+const CONTEXT_TTL_MS = 60_000;
 
 /** A chat client for any OpenAI-compatible server. It makes single attempts, and `jobs/` decides on retries. */
 export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "server">> {
@@ -19,10 +22,12 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
   const post = connection.createJsonPost("/chat/completions");
   const probe = new ServedWeightsLookup(client, redact);
   const refusedFieldsByModel = new Map<string, string[]>();
+  const contextByModel = new LRUCache<string, number>({ max: 100, ttl: CONTEXT_TTL_MS });
   let limitField = maxTokensField(isOpenAi);
 
   const send = async (request: ChatRequest, signal: AbortSignal): Promise<ChatReply & { name?: unknown }> => {
     const sentField = limitField;
+    const maxTokens = Math.min(request.maxTokens, contextByModel.get(request.model) ?? Number.POSITIVE_INFINITY);
     // A server that trickles bytes never hits the idle timeout, so the whole call is timed too.
     const call = new AbortController();
     const cancel = (): void => call.abort();
@@ -31,7 +36,8 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
     let data: unknown;
     try {
       signal.throwIfAborted();
-      const { status, headers, text } = await post(JSON.stringify(toRequestBody(request, sentField)), call.signal);
+      const body = JSON.stringify(toRequestBody({ ...request, maxTokens }, sentField));
+      const { status, headers, text } = await post(body, call.signal);
       data = parseIfJson(text);
       if (status >= 300) throw new APIError(status, isRow(data) ? (data.error ?? data) : undefined, text, headers);
       // Some gateways send their errors with status 200.
@@ -44,10 +50,19 @@ export function openAiChat(endpoint: Endpoint): Chat & Required<Pick<Chat, "serv
       signal.throwIfAborted();
       if (request.isProbe && parseUsage(data)) return outOfTokensReply(data);
       if (error instanceof CallError) throw error;
-      if (!(error instanceof APIError) || error.status >= 500) probe.forget();
+      if (!(error instanceof APIError) || error.status >= 500) {
+        probe.forget();
+        contextByModel.clear();
+      }
       // A timeout is returned as a reply, since the server may have done the work and billed it.
       if (call.signal.aborted) return { ...NO_TEXT, ending: "timed_out", usage: undefined };
       if (ranOutOfTokens(error)) return outOfTokensReply(data);
+      // vLLM ends a reply when its context is full, yet refuses a limit that is higher than the whole context.
+      const context = contextBelowLimit(error);
+      if (context && context < maxTokens) {
+        contextByModel.set(request.model, context);
+        return await send(request, signal);
+      }
       const wantsNewField = error instanceof APIError && /use\W+max_completion_tokens/i.test(error.message);
       if (!wantsNewField || sentField !== "max_tokens")
         throw classifyError(error, connection, request.model, parseUsage(data));

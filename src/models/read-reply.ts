@@ -60,7 +60,9 @@ export function readReply(body: unknown, headers: Headers, redact: (text: string
   const { text, whole, unread } = replyTexts(message, ending === "cut_off");
   if (unread.length > 0) throw malformed(`the reply has a part that is not text: ${excerpt(unread.join(", "))}`);
   const written = usage?.completion ?? 0;
-  const saidNothing = typeof message.content === "string" && written > 0 && written <= END_TOKENS;
+  // With a reasoning parser, vLLM gives null for a model that ends at once.
+  const saidNothing =
+    (typeof message.content === "string" || message.content === null) && written > 0 && written <= END_TOKENS;
   if (ending === "complete" && whole === "" && !saidNothing) throw malformed("the reply has no content");
   return {
     text: redact(message.refusal || text),

@@ -1,5 +1,6 @@
 import { emptyVerdictCounts, type Item } from "../../evaluation/items.js";
 import { MetricMeans } from "../../evaluation/metrics.js";
+import { isShortOfLimit } from "../../models/chat.js";
 import { count, type Tally } from "../../support/numbers.js";
 import { excerpt } from "../../support/text.js";
 import { Q_TYPES } from "../annotations/task.js";
@@ -26,13 +27,22 @@ export class ClipTally {
   readonly captionNotes: Tally = {};
   readonly graphExamples = new Map<string, string>();
   /**
-   * These count samples: `failed`, `unchecked` (the frames may not have reached the model) and `overLimit` (of `maxTokens`).
-   * These count questions: `uncaptioned` (the judge saw no caption), `otherRequests` (a summary not requested in the paper's
-   * words) and `choices` (multiple choice). `chance` sums 1 / options over the `choices`.
+   * These count samples: `failed`, `unchecked` (the frames may not have reached the model), `overLimit` (of `maxTokens`) and
+   * `shortOfLimit` (cut off well before it). These count questions: `uncaptioned` (the judge saw no caption), `otherRequests`
+   * (a summary not requested in the paper's words) and `choices` (multiple choice). `chance` sums 1 / options over `choices`.
    */
-  readonly counts = { failed: 0, uncaptioned: 0, unchecked: 0, overLimit: 0, otherRequests: 0, chance: 0, choices: 0 };
+  readonly counts = {
+    failed: 0,
+    uncaptioned: 0,
+    unchecked: 0,
+    overLimit: 0,
+    shortOfLimit: 0,
+    otherRequests: 0,
+    chance: 0,
+    choices: 0,
+  };
 
-  constructor(private readonly maxTokens = Number.POSITIVE_INFINITY) {}
+  constructor(private readonly maxTokens?: number) {}
 
   add(videoId: string, question: Question, samples: readonly SampleResult[]): void {
     const { id, key, type, category, language, options, caption } = question;
@@ -81,7 +91,8 @@ export class ClipTally {
     const { response, isCutOff, tokens } = generation;
     const { shown, counts } = this;
     shown.any++;
-    counts.overLimit += Number((tokens?.completion ?? 0) > this.maxTokens);
+    counts.overLimit += Number((tokens?.completion ?? 0) > (this.maxTokens ?? Number.POSITIVE_INFINITY));
+    counts.shortOfLimit += Number(isCutOff && isShortOfLimit(tokens?.completion, this.maxTokens ?? 0));
     if (videoInput) {
       if (videoInput.as !== "video") shown[videoInput.as]++;
       shown.otherFrames += Number(videoInput.frames !== videoInput.paper_frames);

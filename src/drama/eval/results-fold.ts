@@ -11,7 +11,7 @@ import {
   writeItems,
 } from "../../evaluation/items.js";
 import { computeScores, isQualityMetric, metricNames, type Score } from "../../evaluation/metrics.js";
-import { fewSamplesNote, keepPresent, type Note, overLimitNote } from "../../evaluation/notes.js";
+import { fewSamplesNote, fullContextNote, keepPresent, type Note, overLimitNote } from "../../evaluation/notes.js";
 import { renderMarkdown } from "../../evaluation/page.js";
 import { withoutRefusedDefaults } from "../../evaluation/sampling.js";
 import { passAtK } from "../../evaluation/statistics/pass-at-k.js";
@@ -132,6 +132,7 @@ export class ResultsFold implements Fold<ClipUnit, MappedClip, DramaEvalReport> 
       ...captionNotes(this.tally.captionNotes),
       counts.unchecked > 0 &&
         "The server gives no count of prompt tokens, so nothing shows whether the video arrived. Compare with --blind.",
+      fullContextNote(counts.shortOfLimit, this.setup.maxTokens),
       overLimitNote(counts.overLimit, this.setup.maxTokens),
       fewSamplesNote("questions", ks, typicalSamples),
     ]);

@@ -1,4 +1,4 @@
-import type { CallError, ChatReply, ChatRequest, Usage } from "../../models/chat.js";
+import { type CallError, type ChatReply, type ChatRequest, isShortOfLimit, type Usage } from "../../models/chat.js";
 import { FRAMES_UNSEEN } from "../../models/frames.js";
 import type { Server } from "../../models/server.js";
 import { countTokens } from "../../models/tokenizer.js";
@@ -70,6 +70,13 @@ export function toJobError(error: CallError, stage: string, model: string, remed
     return new RowError(FAULT_CAUSES[error.kind], `${stage} (${model}): ${error.message}${remedy}`);
   const cause = `The server does not take a field of the request (it said: ${error.message}).`;
   return new RecapkitError("bad_request", `${cause} Check --temperature, --extra-body and the like.`);
+}
+
+/** Returns the fault of a reply that was cut off well short of its limit, which no higher limit would cure. */
+export function findFullContextFault({ ending, usage }: ChatReply, maxTokens: number): Fault | undefined {
+  if (ending !== "cut_off" || !usage || !isShortOfLimit(usage.completion, maxTokens)) return undefined;
+  const cause = `the reply was cut off after ${usage.completion} of the ${maxTokens} tokens allowed, so the context is likely full.`;
+  return { cause: "reply_cut_off", message: `${cause} Give the model a longer one, as vLLM's --max-model-len does.` };
 }
 
 /** Returns the fault of a reply that did not end normally. */

@@ -9,8 +9,16 @@ import { createEventLoopYielder } from "../scheduling/event-loop.js";
 import { lacksFrames, mayLackFrames } from "../servers/frame-check.js";
 import type { Probe } from "../servers/truncation-check.js";
 import type { CachedReply } from "../state/store.js";
-import { type CallServices, type ModelCall, type ModelCaller, resolveUsage, type Warn } from "./model-call.js";
+import {
+  type CallServices,
+  findFullContextFault,
+  type ModelCall,
+  type ModelCaller,
+  resolveUsage,
+  type Warn,
+} from "./model-call.js";
 import type { RequestSender } from "./request-sender.js";
+import { GENERATE_STAGE } from "./sampler.js";
 
 /** The smallest output limit that OpenAI's reasoning models accept. */
 const PROBE_TOKENS = 16;
@@ -73,6 +81,9 @@ export function createOnlineServices(options: OnlineOptions): CallServices {
           const overrun = `${model} wrote ${usage.completion} tokens against a limit of ${maxTokens}.`;
           warn("overrun", `${overrun} The server ignores the limit.`);
         }
+        // An evaluation keeps such a reply, so its user should hear of it before the whole run is spent.
+        const fullContext = stage === GENERATE_STAGE && findFullContextFault(reply, maxTokens);
+        if (fullContext) warn("context", `${model}: ${fullContext.message}`);
         return onReply(reply, usage, async (toCache, isUsable) => {
           const spent = withCost(usage, isUsable);
           // After a timeout the server may have generated up to the limit, so the worst case stays counted.

@@ -11,7 +11,14 @@ import { type Fault, RecapkitError, RowError, rowFaultOrThrow } from "../../supp
 import { hashOf } from "../../support/hash.js";
 import { plural } from "../../support/text.js";
 import { FIRST_OUTPUT_TOKENS, type RequestSettings } from "../model-options.js";
-import { type CallServices, cacheVersionSuffix, findEndingFault, type OnServer, toJobError } from "./model-call.js";
+import {
+  type CallServices,
+  cacheVersionSuffix,
+  findEndingFault,
+  findFullContextFault,
+  type OnServer,
+  toJobError,
+} from "./model-call.js";
 import { CONTEXT_TOO_SMALL, DECLINED_CAUSES, type ModelQuery } from "./model-query.js";
 
 const MAX_OUTPUT_TOKENS = 32_768;
@@ -145,7 +152,10 @@ export class QueryRunner {
     const call = { key, tries, stage, request, promptTokens, replyTokens, isNeeded };
     const { parsed, usage } = await this.services.call(call, (reply, usage) => {
       const { text, server } = reply;
-      const fault = detectDroppedFrames(reply.usage?.prompt, query.promptTokens, frames) ?? findEndingFault(reply);
+      const fault =
+        detectDroppedFrames(reply.usage?.prompt, query.promptTokens, frames) ??
+        findFullContextFault(reply, request.maxTokens) ??
+        findEndingFault(reply);
       const parsed = fault ? { fault } : parseReply(query, text, server);
       return { parsed, usage, toCache: "answer" in parsed ? { key, text, server } : undefined };
     });

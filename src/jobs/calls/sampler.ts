@@ -68,7 +68,10 @@ export function createSampler(model: string, retries: number, services: CallServ
         })
         .catch((error) => {
           if (!(error instanceof CallError)) throw error;
-          const remedy = error.kind === "too_long" ? " (lower --max-tokens, or give the server a longer context)" : "";
+          const remedy =
+            error.kind === "too_long"
+              ? " (give the server a longer context, or lower --max-tokens if it counts those too)"
+              : "";
           throw toJobError(error, GENERATE_STAGE, model, remedy);
         });
       if (!("cause" in outcome)) return [outcome, toCache?.server];

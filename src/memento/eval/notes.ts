@@ -1,5 +1,5 @@
 import type { VerdictCounts } from "../../evaluation/items.js";
-import { fewSamplesNote, keepPresent, overLimitNote } from "../../evaluation/notes.js";
+import { fewSamplesNote, fullContextNote, keepPresent, overLimitNote } from "../../evaluation/notes.js";
 import { plural } from "../../support/text.js";
 import { CODE_FILE } from "./code.js";
 import type { GenerationConfig } from "./generation-config.js";
@@ -31,6 +31,7 @@ interface RunFacts {
   withBlocks: number;
   /** Responses with more tokens than the request allowed. */
   overLimit: number;
+  shortOfLimit: number;
   problems: number;
   typicalSamples: number;
   ks: number[];
@@ -70,6 +71,7 @@ export function listNotes(setup: RunSetup, facts: RunFacts): string[] {
       setup.sendsEviction &&
       "The eviction flags were sent with each request, but only recapkit memento serve is known to obey them.",
     facts.withTokenCounts < responses && "Where the server gave no count, tokens are those of cl100k_base.",
+    fullContextNote(facts.shortOfLimit, setup.generationConfig?.maxTokens),
     overLimitNote(facts.overLimit, setup.generationConfig?.maxTokens),
     fewSamplesNote("problems", facts.ks, facts.typicalSamples),
     code.length > 0 &&

@@ -15,6 +15,7 @@ import { renderMarkdown } from "../../evaluation/page.js";
 import { withoutRefusedDefaults } from "../../evaluation/sampling.js";
 import type { Generation } from "../../jobs/calls/sampler.js";
 import type { Fold, RunReport } from "../../jobs/job.js";
+import { isShortOfLimit } from "../../models/chat.js";
 import { ticksTo } from "../../support/chart.js";
 import type { Fault } from "../../support/errors.js";
 import { round } from "../../support/numbers.js";
@@ -35,7 +36,14 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
   /** Separate tallies for each model that saved responses name. */
   private readonly models = new Map<string, Map<string, ProblemTally>>();
   private readonly problems = new Map<string, ProblemTally>();
-  private readonly counts = { responses: 0, withCacheReport: 0, withTokenCounts: 0, withBlocks: 0, overLimit: 0 };
+  private readonly counts = {
+    responses: 0,
+    withCacheReport: 0,
+    withTokenCounts: 0,
+    withBlocks: 0,
+    overLimit: 0,
+    shortOfLimit: 0,
+  };
   /** Sums over responses of the KV cache use without eviction divided by that with it, at its peak and over all steps. */
   private readonly ratioSums = { peak: 0, area: 0 };
 
@@ -56,6 +64,9 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
     counts.withTokenCounts += Number(tokens !== undefined);
     counts.withBlocks += Number(response.includes(BLOCK_START));
     counts.overLimit += Number((tokens?.completion ?? 0) > (this.setup.generationConfig?.maxTokens ?? Infinity));
+    counts.shortOfLimit += Number(
+      isCutOff && isShortOfLimit(tokens?.completion, this.setup.generationConfig?.maxTokens ?? 0),
+    );
     // An empty response gives 0 / 0, which counts as a ratio of 1.
     ratioSums.peak += measures.full_peak_tokens / measures.peak_tokens || 1;
     ratioSums.area += measures.full_area_tokens / measures.area_tokens || 1;

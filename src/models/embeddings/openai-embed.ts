@@ -13,6 +13,8 @@ import { ServedWeightsLookup } from "../weights-probe.js";
 import type { Embed } from "./vector-cache.js";
 
 const MAX_WAIT_MS = 30_000;
+/** vLLM refuses a long text, unless it is asked to read only the start, as the local embedder does. */
+const VLLM_TRUNCATION = { truncate_prompt_tokens: -1 };
 
 const reply = z.object({
   data: z.array(z.object({ index: z.number().optional(), embedding: z.custom<number[]>(Array.isArray) })),
@@ -34,9 +36,11 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, 
   const { client, redact } = connection;
   const post = connection.createJsonPost("/embeddings");
   const servedWeights = new ServedWeightsLookup(client, redact);
+  let needsTruncation = false;
   const attempt: EmbedOnce = async (input) => {
+    const truncates = needsTruncation;
     try {
-      const body = JSON.stringify({ model, input, encoding_format: "float" });
+      const body = JSON.stringify({ model, input, encoding_format: "float", ...(truncates && VLLM_TRUNCATION) });
       const { status, headers, text } = await post(body, AbortSignal.timeout(endpoint.timeoutMs));
       if (status >= 300) {
         const data = parseIfJson(text);
@@ -51,6 +55,11 @@ export function openAiEmbed(model: string, endpoint: Endpoint, retries: number, 
     } catch (thrown) {
       servedWeights.forget();
       const error = classifyError(thrown, connection, model);
+      const isTooLong = error instanceof CallError && error.kind === "too_long";
+      if (isTooLong && !truncates && (await servedWeights.current(model)).weights.owned_by === "vllm") {
+        needsTruncation = true;
+        return attempt(input);
+      }
       throw error instanceof CallError ? error : new SetupError("rejected", messageOf(error));
     }
   };
