@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
+
+from vllm.exceptions import VLLMValidationError
 
 from recapkit._errors import RecapkitError
 from recapkit._vllm import settings
@@ -12,6 +16,14 @@ from recapkit._vllm.config import load_tokenizer
 from recapkit._vllm.sequence import Sequence
 from recapkit.memento._eviction import Delimiters, Eviction
 from recapkit.memento._turns import TurnFinder, turn_finder
+
+
+@contextmanager
+def as_bad_request() -> Iterator[None]:
+    try:
+        yield
+    except RecapkitError as error:
+        raise VLLMValidationError(str(error)) from None
 
 
 class Admission:
@@ -23,9 +35,9 @@ class Admission:
     def admit(self, request: Any) -> None:
         """Stores the request's resolved settings in its `extra_args`, for `sequence_of`."""
         params = request.sampling_params
+        if params is None or request.resumable:
+            raise RecapkitError("Eviction supports neither pooling nor streaming input.")
         given = params.extra_args or {}
-        if request.resumable:
-            raise RecapkitError("Eviction does not support streaming input. Send the whole prompt.")
         # A prompt of embeddings has no delimiters.
         prompt = request.prompt_token_ids or [-1] * len(request.prompt_embeds)
         eviction = settings.with_overrides(Eviction(**self._own["eviction"]), given)

@@ -15,18 +15,17 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
-from vllm.engine.arg_utils import EngineArgs
-from vllm.exceptions import VLLMValidationError
+from vllm import EngineArgs, SamplingParams
 from vllm.v1.engine.core import EngineCore
 from vllm.v1.engine.input_processor import InputProcessor
 
 from recapkit._errors import RecapkitError
 from recapkit._vllm import cache
-from recapkit._vllm.admission import Admission, sequence_of
+from recapkit._vllm.admission import Admission, as_bad_request, sequence_of
 from recapkit._vllm.config import resolve
-from recapkit._vllm.settings import KEY
+from recapkit._vllm.settings import KEY, with_overrides
 from recapkit._vllm.versions import TURN_OFF
-from recapkit.memento._eviction import Delimiters
+from recapkit.memento._eviction import Delimiters, Eviction
 
 # The mixins below get their base class only at run time.
 Mixin: Any = object
@@ -73,6 +72,8 @@ def _configure(stock: Any, *args: Any, **kwargs: Any) -> Any:
         config.additional_config = {**config.additional_config, KEY: own}
         config.scheduler_config.scheduler_cls = f"{__name__}.make_scheduler"
         config.parallel_config.worker_cls = f"{__name__}.{names[0]}"
+        # An error from `_admit` comes too late to change a stream's HTTP status.
+        wrap(SamplingParams, "from_optional", _check_settings)
         logging.getLogger("vllm.recapkit").info("recapkit evicts finished blocks, with %s", own["eviction"])
     return config
 
@@ -80,15 +81,17 @@ def _configure(stock: Any, *args: Any, **kwargs: Any) -> Any:
 def _admit(stock: Any, processor: Any, *args: Any, **kwargs: Any) -> Any:
     request = stock(processor, *args, **kwargs)
     if _evicts(processor.vllm_config):
-        if request.sampling_params is None:
-            raise VLLMValidationError(f"Eviction does not support pooling. {TURN_OFF}")
         if not hasattr(processor, "memento"):
             processor.memento = Admission(processor.vllm_config)
-        try:
+        with as_bad_request():
             processor.memento.admit(request)
-        except RecapkitError as error:
-            raise VLLMValidationError(str(error)) from None
     return request
+
+
+def _check_settings(stock: Any, *args: Any, **kwargs: Any) -> Any:
+    with as_bad_request():
+        with_overrides(Eviction(), kwargs.get("extra_args") or {})
+    return stock(*args, **kwargs)
 
 
 def _allow_small_cache(stock: Any, core: Any, config: Any) -> Any:
@@ -178,14 +181,12 @@ class Scheduler(Mixin):
         return pages
 
     def _has_room(self, request: Any, cached: Any) -> bool:
-        """Admits by the peak, and leaves room for the peaks of the prompts that are still being read."""
-        promised = sum(
-            max(0, self._pages_for(each.memento.peak) - len(self._group.req_to_blocks[each.request_id]))
-            for each in self.running
-            if each.num_computed_tokens < each.num_tokens - 1
-        )
+        """Admits by the peak, and not by the length."""
         shared = sum(page.ref_cnt > 0 for page in cached.blocks[0])
-        return bool(self._pages_for(request.memento.peak) - shared + promised <= self._pool.get_num_free_blocks())
+        spare = (self._pool.get_num_free_blocks() + shared - self._pages_for(request.memento.peak)) * self._page
+        return bool(
+            spare >= 0 and spare >= sum(each.memento.reserve(each.num_computed_tokens) for each in self.running)
+        )
 
     def _update_request_with_output(self, request: Any, tokens: list[int], *args: Any, **kwargs: Any) -> Any:
         # This comes first, since vLLM's own method may offer the new token's page to the prefix cache.

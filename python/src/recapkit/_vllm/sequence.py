@@ -42,6 +42,17 @@ class Sequence:
         """The most cells that it takes to compute the known tokens from the start."""
         return max(self._peak, self._length - self._hidden)
 
+    def reserve(self, computed: int) -> int:
+        """How many free cells to keep for this request when another is admitted.
+
+        It will grow back to about its peak, and preemption is costly, since evicted tokens are computed again too. Once
+        it decodes, half of the difference is enough: requests peak at different times.
+        """
+        if not self._spans:
+            return 0
+        growth = max(0, self.peak - (computed - self.evicted))
+        return growth if computed < self._length - 1 else growth // 2
+
     def shareable(self, tokens: int) -> int:
         """How many of the first `tokens` other requests may share. Cells from the first block on can move."""
         return tokens if self._first_block is None else min(tokens, self._first_block)
