@@ -40,8 +40,8 @@ def make_rows(folder):
     ]
 
 
-def prepared_job(folder, family):
-    save_tiny_model(folder / "base", family, texts=TEXTS)
+def prepared_job(folder, family, head_size=16):
+    save_tiny_model(folder / "base", family, head_size, texts=TEXTS)
     (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in make_rows(folder)))
     job = Job(
         **{"task": "drama", "base": str(folder / "base"), "out": str(folder), "work": str(folder), "seed": 0},

@@ -59,15 +59,16 @@ def tiny_processor(family="qwen3", *, texts=(WORDS,), opening=""):
     return transformers.Qwen2_5_VLProcessor(image_processor=image, video_processor=video, **parts)
 
 
-def tiny_model(processor, seed=0):
+def tiny_model(processor, seed=0, head_size=16):
     tokenizer = processor.tokenizer
     ends = {"eos_token_id": tokenizer.eos_token_id, "pad_token_id": tokenizer.pad_token_id, "bos_token_id": None}
+    width, sections = 4 * head_size, [head_size // 4, head_size // 8, head_size // 8]
     text = {
-        **{"vocab_size": len(tokenizer), "hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2},
-        **{"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": 16, **ends},
-        "rope_parameters": {"rope_type": "default", "rope_theta": 10000.0, "mrope_section": [4, 2, 2]},
+        **{"vocab_size": len(tokenizer), "hidden_size": width, "intermediate_size": 128, "num_hidden_layers": 2},
+        **{"num_attention_heads": 4, "num_key_value_heads": 2, "head_dim": head_size, **ends},
+        "rope_parameters": {"rope_type": "default", "rope_theta": 10000.0, "mrope_section": sections},
     }
-    vision = {"depth": 1, "hidden_size": 32, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": 64}
+    vision = {"depth": 1, "hidden_size": 32, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": width}
     ids = {f"{name.removesuffix('_pad')}_token_id": tokenizer.convert_tokens_to_ids(MEDIA[name]) for name in MEDIA}
     if isinstance(processor, transformers.Qwen3VLProcessor):
         vision.update(deepstack_visual_indexes=[0], num_position_embeddings=64)
@@ -82,10 +83,10 @@ def tiny_model(processor, seed=0):
     return model
 
 
-def save_tiny_model(folder, family="qwen3", **settings):
+def save_tiny_model(folder, family="qwen3", head_size=16, **settings):
     processor = tiny_processor(family, **settings)
     processor.save_pretrained(folder)
-    tiny_model(processor).save_pretrained(folder)
+    tiny_model(processor, head_size=head_size).save_pretrained(folder)
 
 
 def noise_clip(folder, seed, numbers=(0, 20, 40, 59), size=(112, 84)):

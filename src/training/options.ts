@@ -31,6 +31,9 @@ const RESERVED_TRAINER_ARGS: Record<string, string> = {
   per_device_train_batch_size: "--micro-batch",
   gradient_accumulation_steps: "--batch-size",
   num_generations: "--rollouts",
+  use_vllm: "--engine",
+  vllm_gpu_memory_utilization: "--vllm-gpu-memory-utilization",
+  vllm_tensor_parallel_size: "--vllm-tensor-parallel-size",
 };
 
 /** Lets an option change on resume. It only affects the training rows, and a resume compares their hash instead. */

@@ -10,9 +10,8 @@ export type SamplerEngine = (typeof ENGINES)[number];
 const VLLM_OVERHEAD_BYTES = 4e9;
 /** What vLLM keeps on a GPU while it sleeps, such as its CUDA graphs. */
 export const VLLM_ASLEEP_BYTES = 2e9;
-/** Left free beside vLLM's share, for the trainer's libraries and for fragmentation. */
-const HEADROOM_BYTES = 5e9;
-const MAX_DEFAULT_SHARE = 0.85;
+/** The most that vLLM and the trainer take together. The rest is for the libraries and for fragmentation. */
+const USABLE_SHARE = 0.9;
 
 export const samplerOptions = {
   engine: option(z.enum(ENGINES, "must be vllm or transformers").optional(), {
@@ -102,8 +101,8 @@ export function planSampler(
       "bad_option",
       `--vllm-gpu-memory-utilization: the model and the cache of one whole rollout need ${leastShare}. Raise it, or --vllm-tensor-parallel-size, or lower --max-tokens.`,
     );
-  const leftShare = Math.floor((100 * (device.bytes - heldBytes - HEADROOM_BYTES)) / device.bytes) / 100;
-  const defaultShare = device.gpus > 0 ? Math.max(leastShare, Math.min(MAX_DEFAULT_SHARE, leftShare)) : null;
+  const leftShare = Math.floor(100 * (USABLE_SHARE - heldBytes / device.bytes)) / 100;
+  const defaultShare = device.gpus > 0 ? Math.max(leastShare, leftShare) : null;
   return {
     engine: "vllm",
     gpu_memory_utilization: givenShare ?? defaultShare,

@@ -19,7 +19,9 @@ SAMPLING = ("temperature", "top_p", "top_k", "min_p", "typical_p")
 IGNORED_ARGS = (  # noqa: SIM905
     "max_length truncation_mode packing packing_strategy assistant_only_loss completion_only_loss "
     "dataset_text_field chat_template_path chat_template_kwargs max_completion_length "
-    "top_p top_k min_p repetition_penalty generation_kwargs"
+    "top_p top_k min_p repetition_penalty generation_kwargs "
+    "vllm_mode vllm_model_impl vllm_enable_sleep_mode vllm_max_model_length vllm_structured_outputs_regex "
+    "vllm_server_base_url vllm_server_host vllm_server_port vllm_server_timeout vllm_group_port"
 ).split()
 
 

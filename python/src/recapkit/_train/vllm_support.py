@@ -9,7 +9,8 @@ from typing import Any
 import torch
 
 from recapkit._train.hardware import has_only_cpus, uses_bf16
-from recapkit._train.job import Job
+from recapkit._train.job import Job, Stage
+from recapkit._vllm.versions import TESTED, is_tested
 
 
 def describe_vllm(job: Job, config: Any) -> dict[str, Any] | None:
@@ -22,10 +23,15 @@ def describe_vllm(job: Job, config: Any) -> dict[str, Any] | None:
         return None
     return {
         "version": version,
-        "obstacle": _device_obstacle(version) or (_eviction_obstacle(config) if job.task == "memento" else None),
+        "obstacle": _obstacle(version, job, config),
         "cache_bytes_per_token": cache_bytes_per_token(config, 2 if uses_bf16(job) else 4),
         "attention_heads": config.get_text_config().num_attention_heads,
     }
+
+
+def vllm_plan(stage: Stage) -> dict[str, Any] | None:
+    """The stage's `SamplerPlan`, if vLLM is to sample."""
+    return stage.sampler if stage.sampler and stage.sampler["engine"] == "vllm" else None
 
 
 def cache_bytes_per_token(config: Any, value_bytes: int) -> int:
@@ -35,16 +41,19 @@ def cache_bytes_per_token(config: Any, value_bytes: int) -> int:
     return int(2 * text.num_hidden_layers * heads * head_size * value_bytes)
 
 
-def _device_obstacle(version: str) -> str | None:
+def _obstacle(version: str, job: Job, config: Any) -> str | None:
     is_for_cpus = "cpu" in version or os.environ.get("VLLM_TARGET_DEVICE") == "cpu"
-    is_usable = has_only_cpus() if is_for_cpus else torch.cuda.is_available()
-    return None if is_usable else f"vLLM {version} is not built for the device that the trainer uses"
-
-
-def _eviction_obstacle(config: Any) -> str | None:
-    text = config.get_text_config()
-    kinds = getattr(text, "layer_types", None)
-    window = getattr(text, "sliding_window", None)
-    if "sliding_attention" in kinds if kinds else window and window < text.max_position_embeddings:
+    if not (has_only_cpus() if is_for_cpus else torch.cuda.is_available()):
+        return f"vLLM {version} is not built for the device that the trainer uses"
+    if not is_tested(version):
+        return f"vLLM {version} is not one of the tested versions ({', '.join(TESTED)})"
+    if job.task == "memento" and _has_sliding_window(config.get_text_config()):
         return "vLLM cannot evict in a model with a sliding window"
+    if job.task == "drama" and config.model_type.startswith("qwen3") and version.startswith("0.32."):
+        return f"vLLM {version} cannot read a Qwen3 model's video with the trainer's version of Transformers"
     return None
+
+
+def _has_sliding_window(config: Any) -> bool:
+    kinds = getattr(config, "layer_types", None)
+    return "sliding_attention" in kinds if kinds else bool(getattr(config, "sliding_window", None))

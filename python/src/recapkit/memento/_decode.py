@@ -35,8 +35,6 @@ class Rollout:
     random: Random
     tokens: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
-    # False for a token that the eviction rule forced.
-    was_sampled: list[bool] = field(default_factory=list)
     evicted: int = 0  # The number of tokens that have left the cache.
     peak: int = 0  # The most tokens that were in the cache at once.
 
@@ -102,10 +100,9 @@ def _append_next_tokens(active: Sequence[Rollout], logits: Tensor, sampling: Sam
     drawn = _sample(logits, [each.random.random() for each in active], sampling).tolist()
     tokens = [token if forced_token is None else forced_token for token, forced_token in zip(drawn, forced)]
     logprobs = logits.log_softmax(1)[range(len(active)), tokens].tolist()
-    for each, token, logprob, forced_token in zip(active, tokens, logprobs, forced):
+    for each, token, logprob in zip(active, tokens, logprobs):
         each.tokens.append(token)
         each.logprobs.append(logprob)
-        each.was_sampled.append(forced_token is None)
         each.peak = max(each.peak, each.length - each.evicted)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,11 @@ from recapkit._train.drama.caption_tokens import caption_tokens
 from recapkit._train.drama.objective import advantages, token_losses
 from recapkit._train.drama.prompts import Prompt, PromptEncoder
 from recapkit._train.drama.reward_log import RewardLog
-from recapkit._train.drama.sampling import rollout_seed, sample_replies
+from recapkit._train.drama.sampling import sample_replies
+from recapkit._train.rollouts.gap import GapCheck
+from recapkit._train.rollouts.seeds import rollout_seed
+from recapkit._train.rollouts.vllm_sampler import Request, VllmSampler
+from recapkit._train.sharding import gathered
 
 # From SAGA, the paper that this implements. The probability ratio is clipped to [1 - epsilon, 1 + epsilon_high].
 SETTINGS = {"epsilon": 0.2, "epsilon_high": 0.28, "temperature": 1.0, "beta": 0.0, "disable_dropout": True}
@@ -39,12 +44,14 @@ class Rollout:
     caption_share: float = 0
     # The sampling policy's log-probabilities. They are kept only if `num_iterations` is above 1.
     old_log_probs: torch.Tensor | None = None
+    vllm_log_probs: torch.Tensor | None = None
 
 
 class CaptionGrpoTrainer(GRPOTrainer):
     """The loss is (1 - w) times the mean over a step's reply tokens, plus w times the mean over its caption tokens.
 
-    w is `caption_weight`, and `score` is `RewardClient.score`. `rollout_batch` limits the replies sampled at once.
+    w is `caption_weight`, and `score` is `RewardClient.score`. `vllm` is the stage's sampler plan if vLLM samples,
+    and `max_tokens` its limit on a prompt and reply. Transformers samples at most `rollout_batch` replies at once.
     """
 
     def __init__(
@@ -55,6 +62,8 @@ class CaptionGrpoTrainer(GRPOTrainer):
         *,
         caption_weight: float,
         rollout_batch: int,
+        vllm: Mapping[str, Any] | None,
+        max_tokens: int,
         **settings: Any,
     ):
         super().__init__(reward_funcs=score, processing_class=encoder.processor, **settings)
@@ -68,6 +77,18 @@ class CaptionGrpoTrainer(GRPOTrainer):
         # An image or video placeholder token in a reply would have no pixels behind it.
         placeholders = [self.model.config.image_token_id, self.model.config.video_token_id]
         self.generation_config.update(suppress_tokens=placeholders, num_return_sequences=self._generate_batch)
+        self._sampler = self._gap_check = None
+        if vllm:
+            self._sampler = VllmSampler(
+                self,
+                vllm,
+                max_tokens=max_tokens,
+                stops=self.eos_token_ids,
+                limit_mm_per_prompt={"image": 0, "video": 1},
+                # The processor then gives vLLM the very pixel values that it gives the trainer.
+                mm_device_do_normalize=False,
+            )
+            self._gap_check = GapCheck(self)
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
         # Frees the previous step's pixels before this step's are loaded.
@@ -122,6 +143,27 @@ class CaptionGrpoTrainer(GRPOTrainer):
             save_finished_steps(self)
 
     def _sample_rollouts(self, rows: list[dict[str, Any]], first: int) -> list[Rollout]:
+        if not self._sampler:
+            return self._generate_rollouts(rows, first)
+        # -100 is the lowest bias that vLLM takes.
+        sampling = {"logit_bias": dict.fromkeys(self.generation_config.suppress_tokens, -100)}
+        prompts, requests = [], []
+        for index, row in enumerate(rows, first):
+            if index == first or index % self.num_generations == 0:
+                prompt, for_vllm = self._encoder.prompt(row), self._encoder.vllm_prompt(row)
+                ids = prompt.tokens["input_ids"].tolist()
+            seed = rollout_seed(self.args.seed, self.state.global_step, index)
+            prompts.append(prompt)
+            requests.append(Request(for_vllm, ids, seed, self.max_completion_length, sampling))
+        self._sampler.sync_weights()
+        rollouts = []
+        for prompt, reply in zip(prompts, self._sampler.sample(requests)):
+            log_probs = torch.tensor(reply.logprobs, device=self.accelerator.device)
+            caption = caption_tokens(reply.ids, self._decode)
+            rollouts.append(Rollout(prompt, reply.ids, caption, vllm_log_probs=log_probs))
+        return rollouts
+
+    def _generate_rollouts(self, rows: list[dict[str, Any]], first: int) -> list[Rollout]:
         rollouts = []
         checkpointing = self.args.activation_checkpointing_kwargs
         with (
@@ -133,6 +175,7 @@ class CaptionGrpoTrainer(GRPOTrainer):
             ) as model,
             torch.no_grad(),
             self._dist.summon_full_params(self.model_wrapped, recurse=False),
+            gathered(self.model),
         ):
             for index in range(first, first + len(rows), self._generate_batch):
                 if index == first or index % self.num_generations == 0:
@@ -148,12 +191,21 @@ class CaptionGrpoTrainer(GRPOTrainer):
         clip = (1 - self.epsilon_low, 1 + self.epsilon_high)
         terms = []
         for rollout, log_probs in zip(inputs["rollouts"], self._log_probs(model, inputs["rollouts"])):
-            log_ratios = log_probs - (log_probs.detach() if rollout.old_log_probs is None else rollout.old_log_probs)
-            in_caption = log_ratios[rollout.caption.start : rollout.caption.stop]
-            terms.append(rollout.outcome_share * token_losses(log_ratios, rollout.outcome_advantage, clip).sum())
-            terms.append(rollout.caption_share * token_losses(in_caption, rollout.caption_advantage, clip).sum())
+            old = log_probs.detach() if rollout.old_log_probs is None else rollout.old_log_probs
+            log_ratios, weights = log_probs - old, self._importance_weights(rollout, old)
+            outcome = weights * token_losses(log_ratios, rollout.outcome_advantage, clip)
+            caption = weights * token_losses(log_ratios, rollout.caption_advantage, clip)
+            terms.append(rollout.outcome_share * outcome.sum())
+            terms.append(rollout.caption_share * caption[rollout.caption.start : rollout.caption.stop].sum())
         # Gradients are averaged over processes, so this scales the loss to give their sum.
         return torch.stack(terms).sum() * int(self.accelerator.num_processes)
+
+    def _importance_weights(self, rollout: Rollout, old_log_probs: torch.Tensor) -> torch.Tensor | float:
+        """How much likelier the trainer finds each token than vLLM did, truncated as in TRL. It also notes the gap."""
+        if not self._gap_check or rollout.vllm_log_probs is None:
+            return 1
+        self._gap_check.add(old_log_probs, rollout.vllm_log_probs)
+        return (old_log_probs - rollout.vllm_log_probs).exp().clamp(max=self.vllm_importance_sampling_clip_max)
 
     def _log_probs(self, model: Any, rollouts: list[Rollout]) -> list[torch.Tensor]:
         prompts, replies = [rollout.prompt for rollout in rollouts], [rollout.ids for rollout in rollouts]

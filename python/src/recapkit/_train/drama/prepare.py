@@ -30,6 +30,10 @@ def rows_file(job: Job, stage: str) -> str:
     return str(Path(job.work, f"{stage}.arrow"))
 
 
+def max_tokens_for(job: Job, stage: str) -> int:
+    return int(job.options["max_tokens"] or job.options["default_max_tokens"][stage])
+
+
 def prepare(job: Job) -> None:
     config = load_pretrained(AutoConfig, job.base)
     if getattr(config, "video_token_id", None) is None:
@@ -38,7 +42,7 @@ def prepare(job: Job) -> None:
             "Use a Qwen-VL, such as Qwen/Qwen3-VL-8B-Instruct."
         )
     encoder = load_prompt_encoder(job.base, job)
-    limits = {stage: job.options["max_tokens"] or job.options["default_max_tokens"][stage] for stage in job.stage_names}
+    limits = {stage: max_tokens_for(job, stage) for stage in job.stage_names}
     with torch.device("meta"):
         report_model(job, freeze_and_adapt(AutoModelForImageTextToText.from_config(config), job), max(limits.values()))
 

@@ -60,6 +60,15 @@ class PromptEncoder:
         per_token = [name for name in tensors if name.endswith(("_ids", "_mask"))]
         return Prompt({name: tensors.pop(name)[0] for name in per_token}, tensors)
 
+    def vllm_prompt(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """The same prompt before the processor, which vLLM runs itself. Its frames must not be sampled again."""
+        clip = Clip.of(row)
+        frames = clip.frames(self._frames).permute(0, 2, 3, 1).numpy()
+        return {
+            "prompt_token_ids": self._ids(self._text(row["system"], row["user"])),
+            "multi_modal_data": {"video": [(frames, {**clip.timing(), "do_sample_frames": False})]},
+        }
+
     def reply(self, row: Mapping[str, Any]) -> list[int]:
         """Tokenises the reply directly: the chat template may move `<think>`, or delete the caption before it."""
         return [*self._ids(row["reply"]), self.end_id]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,10 +10,6 @@ from transformers import LogitsProcessor, LogitsProcessorList
 
 from recapkit._train.drama.batch import model_inputs
 from recapkit._train.drama.prompts import Prompt
-
-
-def rollout_seed(seed: int, step: int, index: int) -> int:
-    return int.from_bytes(hashlib.sha256(f"{seed} {step} {index}".encode()).digest()[:7], "big")
 
 
 class SeededSampler(LogitsProcessor):

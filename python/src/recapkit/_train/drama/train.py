@@ -14,11 +14,12 @@ from recapkit._sample import SAMPLE_FILE, RolloutSample
 from recapkit._step import WAIT_SECONDS
 from recapkit._train.drama import grpo
 from recapkit._train.drama.model import freeze_and_adapt, load_model, load_prompt_encoder
-from recapkit._train.drama.prepare import rows_file
+from recapkit._train.drama.prepare import max_tokens_for, rows_file
 from recapkit._train.drama.prompts import PromptEncoder
 from recapkit._train.drama.sft import ReplyTrainer
 from recapkit._train.job import Job, Stage
 from recapkit._train.run import run_trainer, shuffled_epochs, trainer_arguments
+from recapkit._train.vllm_support import vllm_plan
 
 
 def train(job: Job, stage: Stage) -> None:
@@ -35,6 +36,7 @@ def build_trainer(job: Job, stage: Stage, encoder: PromptEncoder) -> Any:
     if stage.name == "sft":
         return ReplyTrainer(encoder, **shared)
     selected = {name: job.options[name] for name in ("caption_weight", "rollout_batch")}
+    selected.update(vllm=vllm_plan(stage), max_tokens=max_tokens_for(job, "rl"))
     sample = RolloutSample(Path(job.out, SAMPLE_FILE))
     return grpo.CaptionGrpoTrainer(encoder, RewardClient().score, sample, **selected, **shared)
 

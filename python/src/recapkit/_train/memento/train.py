@@ -15,6 +15,7 @@ from recapkit._train.memento.collator import Collator
 from recapkit._train.memento.lora import with_adapters
 from recapkit._train.memento.prepare import ROWS_FILE, max_tokens_for
 from recapkit._train.run import run_trainer, shuffled_epochs, trainer_arguments
+from recapkit._train.vllm_support import vllm_plan
 from recapkit.memento._attention import memento_attention
 from recapkit.memento._eviction import NO_EVICTION
 from recapkit.memento._model_info import delimiter_ids, stop_token_ids
@@ -32,11 +33,12 @@ def train(job: Job, stage: Stage) -> None:
         shared = {"model": with_adapters(base, job, tokenizer), "processing_class": tokenizer}
         if stage.name == "rl":
             limit = max_tokens_for(job, base.config)
-            rollouts = cispo.RolloutSettings(
-                collator, stop_token_ids(base, tokenizer), limit, job.options["rollout_batch"]
-            )
+            vllm = vllm_plan(stage)
+            stops = stop_token_ids(base, tokenizer)
+            rollouts = cispo.RolloutSettings(collator, stops, limit, job.options["rollout_batch"], vllm)
             overrides = {"num_generations": stage.rollouts, "shuffle_dataset": False, "max_completion_length": limit}
-            args = trainer_arguments(GRPOConfig, job, stage, **cispo.SETTINGS, **overrides)
+            own = {**cispo.SETTINGS, **(cispo.VLLM_SETTINGS if vllm else {}), **overrides}
+            args = trainer_arguments(GRPOConfig, job, stage, **own)
             trainer = cispo.CispoTrainer(rollouts, args=args, train_dataset=rows.with_transform(_as_prompts), **shared)
         else:
             args = trainer_arguments(

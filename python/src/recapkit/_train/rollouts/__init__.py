@@ -1,0 +1,1 @@
+"""Samples RL rollouts with vLLM, and checks them against the trainer."""
