@@ -13,6 +13,7 @@ import vllm
 from transformers import AutoModelForCausalLM
 from vllm.exceptions import VLLMValidationError
 from vllm.platforms import current_platform
+from vllm.v1.attention import selector
 
 from recapkit._errors import RecapkitError
 from recapkit._vllm import cache, self_test
@@ -145,6 +146,18 @@ def test_every_setting_matches_a_masked_pass(folder, model, condition, record_pr
         assert any(preempted) == ("pages" in args)
         assert ("Async" in type(scheduler).__name__) == ("depth" in args)
         assert scheduler.kv_cache_manager.usage == 0
+
+
+@pytest.mark.skipif(not os.environ.get("TRITON_INTERPRET"), reason="It needs the GPU model runner.")
+def test_a_gpu_attention_backend_matches_a_masked_pass(folder, model, monkeypatch, record_property):
+    triton = "vllm.v1.attention.backends.triton_attn.TritonAttentionBackend"
+    monkeypatch.setattr(type(current_platform), "get_attn_backend_cls", staticmethod(lambda *_, **__: triton))
+    monkeypatch.setattr(selector, "_cached_get_attn_backend", selector._cached_get_attn_backend.__wrapped__)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda *_: (9, 0))
+    monkeypatch.setattr(cache, "move_columns_and_rows", cache.move_rows)
+    with engine(folder) as llm:
+        outputs = generate(llm, [prompt_of(seed) for seed in range(4)], [Eviction()] * 4, 4, allowed_token_ids=[3])
+        check(model, outputs, [Eviction()] * 4, record_property)
 
 
 def test_a_sequence_may_be_longer_than_the_cache(folder, model):

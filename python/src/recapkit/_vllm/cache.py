@@ -37,8 +37,8 @@ def move_all(move: Move, caches: list[Tensor], source: np.ndarray, target: np.nd
             move(cache, *part)
 
 
-def find_move(cache: Tensor, write: Callable[[Tensor], None]) -> Move | None:
-    """Returns the move that gives the same bytes as the backend's own writer, which puts fixed entries in given slots.
+def find_move(cache: Tensor, write: Callable[[Tensor, Tensor], None]) -> Move | None:
+    """Returns the move that agrees with the backend's own writer, which puts fixed entries in the given slots.
 
     The layout depends on the backend and the hardware, and a wrong move would give no error.
     """
@@ -47,24 +47,21 @@ def find_move(cache: Tensor, write: Callable[[Tensor], None]) -> Move | None:
     size = cache.shape[2]
     source = torch.arange(size, size + size // 2, device=cache.device)
     target = source - size // 2 + 1
-    pages = cache[:2]
-    saved = pages.clone()
 
-    def after(*writes: Tensor) -> Tensor:
-        pages.zero_()
+    def written(*writes: Tensor) -> Tensor:
+        # The cache itself is not touched, since at start-up its pages may have no memory yet.
+        pages = torch.zeros_like(cache[:2])
         for slots in writes:
-            write(slots)
-        return pages.clone()
+            write(pages, slots)
+        return pages
 
-    expected = after(source, target)
-    found = None
+    expected = written(source, target)
     for move in (move_rows, move_columns_and_rows) if cache.device.type == "cpu" else (move_rows,):
-        after(source)
-        move(cache, source, target)
+        pages = written(source)
+        move(pages, source, target)
         if expected.any() and torch.equal(pages, expected):
-            found = move
-    pages.copy_(saved)
-    return found
+            return move
+    return None
 
 
 def to_device(values: np.ndarray, device: torch.device) -> Tensor:

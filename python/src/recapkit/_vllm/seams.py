@@ -214,6 +214,12 @@ class Worker(Mixin):
     """Goes before vLLM's worker. `V1` and `V2` are vLLM's two model runners; V1 is gone in 0.36."""
 
     def compile_or_warm_up_model(self) -> Any:
+        # Scaling an engine up warms its workers up again.
+        if not hasattr(self, "_move"):
+            self._install()
+        return super().compile_or_warm_up_model()
+
+    def _install(self) -> None:
         runner = self.model_runner
         self._plan = Plan()
         self._undo: list[Callable[[], object]] = []
@@ -226,7 +232,6 @@ class Worker(Mixin):
         self._is_v2 = hasattr(runner, "prepare_attn")
         wrap(runner, *(("prepare_attn", self._prepare_v2) if self._is_v2 else ("_prepare_inputs", self._prepare_v1)))
         wrap(runner.sampler, "sample", self._sample)
-        return super().compile_or_warm_up_model()
 
     @torch.inference_mode()
     def _find_move(self) -> cache.Move:
@@ -239,8 +244,8 @@ class Worker(Mixin):
             self.device, self.model_config.dtype
         )
 
-        def write(slots: torch.Tensor) -> None:
-            layer.impl.do_kv_cache_update(layer, *entries[:, : len(slots)], layer.kv_cache, slots)
+        def write(pages: torch.Tensor, slots: torch.Tensor) -> None:
+            layer.impl.do_kv_cache_update(layer, *entries[:, : len(slots)], pages, slots)
 
         if move := cache.find_move(layer.kv_cache, write):
             return move
