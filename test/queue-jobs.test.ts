@@ -6,6 +6,7 @@ import { toyModel } from "./support/memento-server.js";
 import { queue } from "./support/queue.js";
 import { scriptedEmbedder } from "./support/reward-server.js";
 import { rollout } from "./support/scripted-drama.js";
+import { scriptedVllm } from "./support/scripted-vllm.js";
 import { driftingVideo, serveVideos } from "./support/videos.js";
 import { cli, dramaModel, evaluatedModel, readPublishedFiles, visionModel, workspace } from "./support/workspace.js";
 
@@ -36,6 +37,19 @@ describe("every long job gives the same files on workers", { tags: "queue" }, ()
       );
       expect(queued).toEqual(local);
     }
+  });
+
+  it("memento eval on vLLM, with the worker's own Python and the job's chat template", async () => {
+    const space = workspace();
+    const { model, python } = scriptedVllm(space);
+    vi.stubEnv("RECAPKIT_PYTHON", python).stubEnv("RECAPKIT_CACHE", space.path("cache"));
+    onTestFinished(() => vi.unstubAllEnvs());
+    const input = space.write("sums.jsonl", [{ problem: "6 × 7?", answer: "42" }]);
+    const chatTemplate = space.write("own.jinja", "Q: {{ messages[0].content }}\r\nA:");
+    const [queued, local] = await bothWays((out, options) =>
+      evaluateMementos({ input, model, chatTemplate, out, ...options, python: options.queue && "not-on-the-worker" }),
+    );
+    expect(queued).toEqual(local);
   });
 
   it("drama build, from another working folder, and drama eval", async () => {
