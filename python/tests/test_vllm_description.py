@@ -3,6 +3,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerFast, Qwen3Config
 
 from recapkit._errors import RecapkitError
+from recapkit._vllm.child import Session
 from recapkit._vllm.description import describe_model
 
 TEXT = " a naïve  b\n\t你好 🙂<|end|>"
@@ -35,6 +36,12 @@ def test_the_pieces_of_a_texts_tokens_spell_it(make, tmp_path):
     assert (len(pieces), pieces[-1]) == (320, "")
     assert description["end_tokens"] == [7, 8, tokenizer.eos_token_id]
     assert description["control_tokens"] == {"<|end|>": tokenizer.eos_token_id}
+
+    # A control token that a user typed stays text, and gains no space.
+    session = Session()
+    session.tokenizer = tokenizer
+    typed = session.tokenize("<|end|>", parse_controls=False, continues=True)
+    assert [pieces[token] for token in typed] == list("<|end|>")
 
 
 def test_a_folder_without_a_tokenizer_is_refused(tmp_path):

@@ -39,9 +39,15 @@ class Session:
         self.tokenizer, description = describe_model(model, **{"trust_remote_code": False, **options})
         return {"device": self.device, **description}
 
-    def tokenize(self, text: str, parse_controls: bool) -> list[int]:
-        how = {"add_special_tokens": False, "split_special_tokens": not parse_controls, "verbose": False}
-        return list(self.tokenizer.encode(text, **how))
+    def tokenize(self, text: str, parse_controls: bool, continues: bool) -> list[int]:
+        def encode(part: str) -> list[int]:
+            how = {"add_special_tokens": False, "split_special_tokens": not parse_controls, "verbose": False}
+            return list(self.tokenizer.encode(part, **how))
+
+        # SentencePiece puts a space first. A line break in front of the text takes that space, and is then dropped.
+        if continues and len(head := encode("\n")) > 1 and (tokens := encode(f"\n{text}"))[: len(head)] == head:
+            return tokens[len(head) :]
+        return encode(text)
 
     def serve(self, args: list[str], threads: int | None, processes: int) -> None:
         import psutil

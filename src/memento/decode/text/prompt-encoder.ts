@@ -77,7 +77,7 @@ export class PromptEncoder {
     // A lower bound on the token count rejects a huge prompt before it is tokenized.
     this.requireFit(Math.max(pieces.length >> 1, pieces.join("").length / longestPieceBytes), "over ");
     const lists: Int32Array[] = [];
-    for (const [index, text] of pieces.entries()) lists.push(await tokenize(text, index % 2 === 0));
+    for (const [index, text] of pieces.entries()) lists.push(await tokenize(text, index % 2 === 0, index > 0));
     const tokens = lists.flatMap((list) => [...list]);
     // A tokenizer may have more tokens than its model.
     return this.validateIds(bosToken === undefined || tokens[0] === bosToken ? tokens : [bosToken, ...tokens]);

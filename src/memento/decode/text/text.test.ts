@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { findAssistantTurns } from "./assistant-turns.js";
@@ -92,9 +93,9 @@ describe("finding the assistant's turns", () => {
     expect(turns.map((turn) => turn.replace(/\D/g, ""))).toEqual(["2", ""]);
   });
 
-  it("takes a prompt with no turns for the model's own text, but not a user's turn that is left open", () => {
-    const marks = new ChatTemplate(TEMPLATES.ChatML, vocabulary).findTurnMarkers();
-    expect(assistantTexts("§Solve it. <think>", marks)).toEqual(["§Solve it. <think>"]);
-    expect(assistantTexts("<s>system\n1§\n<s>user\n2", marks)).toEqual([""]);
+  it("gives the vectors to which the vLLM plugin is held", () => {
+    const vectors = readFileSync("test/vectors/assistant-turns.jsonl", "utf8").trim().split("\n");
+    for (const { prompt, turns, ...markers } of vectors.map((line) => JSON.parse(line)))
+      expect(assistantTexts(prompt, markers)).toEqual(turns);
   });
 });

@@ -14,6 +14,9 @@ export interface Vocabulary {
   longestPieceBytes: number;
   /** A token's bytes, which need not be whole characters. */
   piece(token: number): Buffer;
-  /** With `parseControls`, the text of a control token becomes that token. */
-  tokenize(text: string, parseControls: boolean): Promise<Int32Array>;
+  /**
+   * With `parseControls`, the text of a control token becomes that token. With `continues`, the text follows another, so
+   * it should not get the space that SentencePiece puts first.
+   */
+  tokenize(text: string, parseControls: boolean, continues?: boolean): Promise<Int32Array>;
 }

@@ -25,7 +25,7 @@ export interface ModelDescription {
 /** `tokenize` runs the model's own tokenizer, in Python, so that a prompt gets the ids that it had in training. */
 export function toVocabulary(
   model: ModelDescription,
-  tokenize: (text: string, parseControls: boolean) => Promise<number[]>,
+  tokenize: (text: string, parseControls: boolean, continues: boolean) => Promise<number[]>,
 ): Vocabulary {
   const pieces = model.pieces.map((piece) => Buffer.from(piece, "latin1"));
   return {
@@ -39,7 +39,7 @@ export function toVocabulary(
     longestPieceBytes: pieces.reduce((most, { length }) => Math.max(most, length), 1),
     piece: (token) => pieces[token],
     // The trip through UTF-8 replaces a lone surrogate, which Python's tokenizers refuse.
-    tokenize: async (text, parseControls) =>
-      Int32Array.from(await tokenize(Buffer.from(text).toString(), parseControls)),
+    tokenize: async (text, parseControls, continues = false) =>
+      Int32Array.from(await tokenize(Buffer.from(text).toString(), parseControls, continues)),
   };
 }

@@ -28,7 +28,7 @@ export async function openVllm(settings: DecodeSettings, { slots }: Capacity): P
     const { revision, trust_remote_code } = vllmArgs;
     const describing = child.call<ModelDescription>("describe", settings.model, { revision, trust_remote_code });
     const model = await untilAborted(describing, signal);
-    const vocabulary = toVocabulary(model, (text, parseControls) => child.call("tokenize", text, parseControls));
+    const vocabulary = toVocabulary(model, (...args) => child.call("tokenize", ...args));
     return {
       path: model.folder,
       architecture: model.architecture,
