@@ -71,6 +71,8 @@ def tiny_model(processor, seed=0, head_size=16):
     vision = {"depth": 1, "hidden_size": 32, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": width}
     ids = {f"{name.removesuffix('_pad')}_token_id": tokenizer.convert_tokens_to_ids(MEDIA[name]) for name in MEDIA}
     if isinstance(processor, transformers.Qwen3VLProcessor):
+        # As in Qwen's own files. Transformers always interleaves, and vLLM only if it is told to.
+        text["rope_parameters"]["mrope_interleaved"] = True
         vision.update(deepstack_visual_indexes=[0], num_position_embeddings=64)
         config = transformers.Qwen3VLConfig(text_config=text, vision_config=vision, **ids)
     else:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from importlib.metadata import version
 
 import pytest
+from datasets import Dataset
 from test_drama_train import prepared_job, stage_of
 from tiny_memento import job_in, tiny_model, word_tokenizer
 
@@ -30,8 +31,6 @@ def restores_environment(monkeypatch):
 @pytest.fixture
 def memento(tmp_path, monkeypatch):
     """Gives a function that runs an RL stage, and returns its steps' metrics."""
-    from datasets import Dataset
-
     def score(_, rollouts):
         return [{"reward": rollout["response"].split().count("d") / 40, "well_formed": False} for rollout in rollouts]
 
@@ -58,16 +57,14 @@ def memento(tmp_path, monkeypatch):
 @pytest.mark.parametrize("lora_rank", [None, 4])
 def test_memento_rollouts_follow_the_weights_and_the_mask(memento, lora_rank):
     history = memento(lora_rank=lora_rank)
-    print(history)
     assert len(history) == 3 and all(step["grad_norm"] > 0 and step["logprob_gap_max"] < 1e-3 for step in history)
 
 
 def test_stale_weights_stop_the_run_and_it_goes_on_once_they_are_sent(memento, monkeypatch, tmp_path):
     sync = VllmSampler.sync_weights
     monkeypatch.setattr(VllmSampler, "sync_weights", lambda self: self._trainer.state.global_step or sync(self))
-    with pytest.raises(RecapkitError, match="At step 2, vLLM's log-probabilities differ") as caught:
+    with pytest.raises(RecapkitError, match="At step 2, vLLM's log-probabilities differ"):
         memento()
-    print(caught.value)
     assert saved_step(tmp_path / "stages/rl") == 1
     monkeypatch.setattr(VllmSampler, "sync_weights", sync)
     assert [step["logprob_gap_max"] < 1e-3 for step in memento()] == [True] * 3
@@ -82,9 +79,8 @@ def test_a_sampler_that_does_not_evict_stops_the_run(memento, monkeypatch):
         return made
 
     monkeypatch.setattr(cispo.CispoTrainer, "_request", without_eviction)
-    with pytest.raises(RecapkitError, match="At step 1, vLLM's log-probabilities differ") as caught:
+    with pytest.raises(RecapkitError, match="At step 1, vLLM's log-probabilities differ"):
         memento()
-    print(caught.value)
 
 
 @pytest.mark.parametrize(("family", "lora_rank"), [("qwen3", 4), ("qwen2.5", None)])
@@ -106,5 +102,4 @@ def test_video_rollouts_follow_the_weights_and_the_frames(family, lora_rank, tmp
     finally:
         server.close()
     history = trainer.state.log_history[:2]
-    print(history)
     assert all(step["grad_norm"] > 0 and step["logprob_gap_max"] < 1e-3 for step in history)

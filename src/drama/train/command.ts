@@ -20,6 +20,7 @@ const METRIC_BY_LABEL = {
   Accuracy: "accuracy",
   "Well-formed": "format",
   "Cut off": "cut_off",
+  "Gap to vLLM": "logprob_gap",
 };
 
 export const command = defineCommand({

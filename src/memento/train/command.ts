@@ -11,6 +11,7 @@ const SHOWN_METRICS = {
   Reward: "reward",
   "Well-formed": "well_formed",
   "Cut off": "completions/clipped_ratio",
+  "Gap to vLLM": "logprob_gap",
 };
 
 export const command = defineCommand({

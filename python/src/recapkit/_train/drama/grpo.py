@@ -85,6 +85,8 @@ class CaptionGrpoTrainer(GRPOTrainer):
                 max_tokens=max_tokens,
                 stops=self.eos_token_ids,
                 limit_mm_per_prompt={"image": 0, "video": 1},
+                # This is also the least room for video tokens. vLLM refuses a clip that has more than it guessed.
+                max_num_batched_tokens=max_tokens,
                 # The processor then gives vLLM the very pixel values that it gives the trainer.
                 mm_device_do_normalize=False,
             )

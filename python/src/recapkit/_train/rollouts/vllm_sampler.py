@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from tempfile import TemporaryDirectory
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -97,17 +97,19 @@ class VllmSampler(VLLMGeneration):
             self.tp_group, _ = torch.distributed.new_subgroups(self.tensor_parallel_size)
         # The engine must be in this process, to be handed its weights.
         os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
+        # This limit guards a server against its clients, and would refuse the longest clips.
+        os.environ.setdefault("VLLM_MAX_MEDIA_PREPROCESSING_BYTES", "0")
         # The base's own files may differ from what is trained, so vLLM gets the trainer's config and tokenizer.
-        self._files = TemporaryDirectory(prefix="recapkit-sampler-")
-        self.model.config.save_pretrained(self._files.name)
-        self.processing_class.save_pretrained(self._files.name)
+        folder = str(Path(self._trainer.args.output_dir, f"vllm-{self.accelerator.process_index}"))
+        self.model.config.save_pretrained(folder)
+        self.processing_class.save_pretrained(folder)
         empty_cache()
         from vllm import LLM
 
         register()
         try:
             with _plain_cpu_weights() if self._is_on_cpu else nullcontext():
-                self.llm = LLM(self._files.name, **self._engine_arguments(), **self._engine)
+                self.llm = LLM(folder, **{**self._engine_arguments(), **self._engine})
         except (RecapkitError, ValueError, RuntimeError, AssertionError) as error:
             raise RecapkitError(f"vLLM could not start: {error}\n{FALLBACK}") from error
         self._sleep()
