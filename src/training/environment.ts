@@ -15,8 +15,8 @@ const HOW_TO_GET_UV = "Install uv (https://docs.astral.sh/uv), or name a Python 
 /** The environments that recapkit installs, each named by its extras in pyproject.toml. */
 const ENVIRONMENTS = {
   train: { holds: "PyTorch and TRL", gigabytes: 7, python: ">=3.10" },
-  vllm: { holds: "vLLM", gigabytes: 8, python: ">=3.11,<3.15" },
-  "train-vllm": { holds: "PyTorch, TRL and vLLM", gigabytes: 9, python: ">=3.11,<3.15" },
+  vllm: { holds: "vLLM", gigabytes: 9, python: ">=3.11,<3.15" },
+  "train-vllm": { holds: "PyTorch, TRL and vLLM", gigabytes: 10, python: ">=3.11,<3.15" },
 } as const;
 
 export type EnvironmentName = keyof typeof ENVIRONMENTS;

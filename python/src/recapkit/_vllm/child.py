@@ -28,14 +28,15 @@ class Session:
         self.device = ""
         self.server_args: list[str] | None = None
 
-    def describe(self, model: str, options: dict[str, Any]) -> dict[str, Any]:
+    def describe(self, model: str, options: dict[str, Any]) -> dict[str, Any] | None:
+        """Returns None where vLLM finds no hardware that it runs on."""
         from vllm.platforms import current_platform
 
         from recapkit._vllm.description import describe_model
 
         self.device = current_platform.device_type
         if not self.device:
-            raise RuntimeError("this build of vLLM finds no hardware that it runs on")
+            return None
         self.tokenizer, description = describe_model(model, **{"trust_remote_code": False, **options})
         return {"device": self.device, **description}
 

@@ -43,7 +43,7 @@ export class VllmChild {
     const child = spawn(python, ["-m", CHILD_MODULE, "serve", folder], {
       detached: true,
       stdio: ["pipe", "pipe", "pipe", "pipe"],
-      env: { ...process.env, ...vllmVariables(), VLLM_RPC_BASE_PATH: folder },
+      env: { ...process.env, ...vllmVariables(python), VLLM_RPC_BASE_PATH: folder },
     });
     this.channel = child.stdio[3] as Duplex;
     const onLine = (input: Readable, listener: (line: string) => void): void =>

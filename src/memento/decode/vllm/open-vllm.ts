@@ -26,8 +26,15 @@ export async function openVllm(settings: DecodeSettings, { slots }: Capacity): P
   const child = new VllmChild(python);
   try {
     const { revision, trust_remote_code } = vllmArgs;
-    const describing = child.call<ModelDescription>("describe", settings.model, { revision, trust_remote_code });
+    const describing = child.call<ModelDescription | null>("describe", settings.model, { revision, trust_remote_code });
     const model = await untilAborted(describing, signal);
+    if (!model) {
+      const remedy = "Check that nvidia-smi shows a GPU, or name a build for this hardware with --python.";
+      throw new RecapkitError(
+        "engine_unavailable",
+        `The vLLM of ${python} finds no hardware that it runs on. ${remedy}`,
+      );
+    }
     const vocabulary = toVocabulary(model, (...args) => child.call("tokenize", ...args));
     return {
       path: model.folder,

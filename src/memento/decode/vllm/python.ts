@@ -1,3 +1,4 @@
+import { delimiter, dirname, resolve, sep } from "node:path";
 import { execa } from "execa";
 import { RecapkitError } from "../../../support/errors.js";
 import { findPython, PYTHON_PROJECT, pythonVariables } from "../../../training/environment.js";
@@ -5,8 +6,10 @@ import type { DecodeSettings } from "../options.js";
 
 export const CHILD_MODULE = "recapkit._vllm.child";
 
-export function vllmVariables(): Record<string, string | undefined> {
+export function vllmVariables(python: string): Record<string, string | undefined> {
   return {
+    // On a GPU, kernels are compiled with the ninja that is installed beside Python.
+    ...(python.includes(sep) && { PATH: [process.env.PATH, dirname(resolve(python))].filter(Boolean).join(delimiter) }),
     // vLLM's processes would otherwise listen for each other on the machine's public address.
     VLLM_HOST_IP: process.env.VLLM_HOST_IP ?? "127.0.0.1",
     ...(process.platform === "linux" && { GLOO_SOCKET_IFNAME: process.env.GLOO_SOCKET_IFNAME ?? "lo" }),
@@ -34,7 +37,7 @@ export async function downloadModel(name: string, settings: DecodeSettings): Pro
   settings.onNotice?.(`Downloading ${name}, unless it is in the Hugging Face cache.`);
   const args = ["-m", CHILD_MODULE, "download", name, String(settings.vllmArgs?.revision ?? "main")];
   const { failed, code, stdout, stderr } = await execa(python, args, {
-    env: vllmVariables(),
+    env: vllmVariables(python),
     stdin: "ignore",
     cancelSignal: settings.signal,
     reject: false,

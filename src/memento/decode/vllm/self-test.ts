@@ -27,7 +27,7 @@ export async function runSelfTest(settings: PythonSettings): Promise<SelfTest | 
   const { signal, onNotice } = settings;
   const python = existingPython(settings, "vllm");
   if (!python) return undefined;
-  const how = { env: vllmVariables(), stdin: "ignore", cancelSignal: signal, reject: false } as const;
+  const how = { env: vllmVariables(python), stdin: "ignore", cancelSignal: signal, reject: false } as const;
   const lookup = await execa(python, ["-c", HAS_VLLM], how);
   signal?.throwIfAborted();
   // RECAPKIT_PYTHON may be meant only for training.
