@@ -11,6 +11,7 @@ import trl
 from datasets import Dataset
 from tiny_memento import CHATML, MARKS, byte_tokenizer, job_in, tiny_model, word_tokenizer
 from transformers import AutoModelForCausalLM, AutoTokenizer
+from trl.models.utils import disable_gradient_checkpointing
 
 from recapkit import RecapkitError
 from recapkit._train.job import Stage
@@ -31,6 +32,7 @@ ROW = {
     "response": f"<think>\n{THINKING}",
     "plain": "<think>\nTwo.\n</think>\n4",
 }
+ENTER_HOOKS = torch.autograd.graph.save_on_cpu.__enter__
 STAGE = Stage("2", "", "", 2, 2, 1, 1, 2, learning_rate=0.01, schedule="constant", warmup=0, weight_decay=0)
 
 
@@ -80,7 +82,7 @@ def test_lora_trains_the_delimiters_and_no_other_embedding(tied, tmp_path):
     # Transformers loads this, but refuses to save it.
     (tmp_path / "base/generation_config.json").write_text('{"temperature": 0.6}')
     job = replace(job, lora_rank=2)
-    stage = replace(STAGE, base=job.base, target=str(tmp_path / "model"), gradient_checkpointing=True, offload=tied)
+    stage = replace(STAGE, base=job.base, target=str(tmp_path / "model"), gradient_checkpointing=True)
     steps.train(job, stage)
     before = load_model(job.base, job, *load_tokenizer(job.base, job, with_delimiters=True))
     after = AutoModelForCausalLM.from_pretrained(tmp_path / "model")
@@ -148,3 +150,23 @@ def test_reads_the_settings_that_the_first_release_stored():
     config.memento["format_version"] = 99
     with pytest.raises(RecapkitError, match="a later recapkit"):
         saved_eviction(config)
+
+
+def test_offloading_outlasts_a_pause_in_checkpointing(tmp_path, monkeypatch):
+    job, _ = prepared(tmp_path, [ROW])
+    offloaded, counts = [], []
+    monkeypatch.setattr(
+        torch.autograd.graph.save_on_cpu, "__enter__", lambda hooks: offloaded.append(hooks) or ENTER_HOOKS(hooks)
+    )
+    step = trl.SFTTrainer.training_step
+
+    def after_a_pause(trainer, model, *rest):
+        # As RL does around each sampling.
+        with disable_gradient_checkpointing(model, trainer.args.activation_checkpointing_kwargs):
+            counts.append(len(offloaded))
+        return step(trainer, model, *rest)
+
+    monkeypatch.setattr(trl.SFTTrainer, "training_step", after_a_pause)
+    stage = replace(STAGE, base=job.base, target=str(tmp_path / "model"), gradient_checkpointing=True, offload=True)
+    steps.train(job, stage)
+    assert counts == [0, 2, 4, 6]

@@ -46,7 +46,7 @@ export function hostNotes({ name, memory_estimate: { host } }: StagePlan, { devi
 export function describeShortfall(stage: StagePlan, { device }: TrainingFacts, amount = "about"): string {
   const { total, host } = stage.memory_estimate;
   const needs = (bytes: number, where: string, has: number): string =>
-    `Stage ${stage.name} needs ${amount} ${formatBytes(bytes)} ${where}, with ${describeSetUp(stage)}. There is ${formatBytes(has)}, of which ${100 * MARGIN}% is kept free.`;
+    `Stage ${stage.name} needs ${amount} ${formatBytes(bytes)} ${where} (${describeSetUp(stage)}). There is ${formatBytes(has)}, of which ${100 * MARGIN}% is kept free.`;
   if (device.gpus === 0) return needs(host, "of memory", device.bytes);
   const isHostShort = total <= (1 - MARGIN) * device.bytes && device.host_bytes !== null;
   return isHostShort

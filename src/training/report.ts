@@ -100,7 +100,7 @@ export interface StageResult {
   model: string;
   /** Time spent in training steps, over all runs. */
   seconds: number;
-  /** Peak memory: allocated on the GPU, or else held by the process after a backward pass. */
+  /** The peak of the first process: allocated on its GPU, or else resident. */
   memory_bytes: number;
   /** Each metric's mean over the first tenth of the steps, and over the last tenth. */
   start: StepMetrics;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import psutil
@@ -39,5 +40,12 @@ def describe_device() -> dict[str, Any]:
     return {"name": accelerator.type if accelerator else "CPU", "gpus": 0, "bytes": host, "host_bytes": host}
 
 
-def memory_in_use() -> int:
-    return int(torch.cuda.max_memory_allocated() if torch.cuda.is_available() else psutil.Process().memory_info().rss)
+def peak_memory() -> int:
+    if torch.cuda.is_available():
+        return int(torch.cuda.max_memory_allocated())
+    if sys.platform == "win32":
+        return int(psutil.Process().memory_info().peak_wset)
+    import resource
+
+    # Linux counts in kibibytes, and macOS in bytes.
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

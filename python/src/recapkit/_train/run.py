@@ -58,7 +58,6 @@ def trainer_arguments(config_class: Any, job: Job, stage: Stage, **overrides: An
         "activation_checkpointing": stage.gradient_checkpointing and not sharding.fsdp_checkpoints_layers(),
         "remove_unused_columns": False,
         "ddp_find_unused_parameters": False,
-        **({"activation_checkpointing_kwargs": {"offload": True, "use_reentrant": False}} if stage.offload else {}),
         **(sharding.fsdp_arguments(config_class) if stage.sharding == "fsdp" else {}),
     }
     try:
@@ -99,6 +98,8 @@ def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], An
     model_class = type(trainer.model)
     if stage.sharding == "fsdp":
         sharding.shard(trainer.model, accelerator)
+    if stage.offload:
+        _offload_activations(trainer.model)
     sharding.allow_saving(trainer)
     checkpoints = CheckpointCallback(accelerator, folder)
     trainer.remove_callback(PrinterCallback)
@@ -119,6 +120,12 @@ def run_trainer(trainer: Any, job: Job, stage: Stage, load_base: Callable[[], An
         (folder / "model").rename(stage.target)
         shutil.rmtree(folder)
     accelerator.wait_for_everyone()
+
+
+def _offload_activations(model: Any) -> None:
+    """The trainer has a setting for this, but RL loses it when it turns checkpointing back on after sampling."""
+    enable = model.activation_checkpointing_enable
+    model.activation_checkpointing_enable = lambda *given, **named: enable(*given, **{**named, "offload": True})
 
 
 def _write_model(job: Job, folder: Path, load_base: Callable[[], Any], model_class: Any) -> None:

@@ -68,7 +68,8 @@ def shard(model: Any, accelerator: Any) -> Any:
     device = accelerator.device
     compute = torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32
     mesh = init_device_mesh(device.type, (accelerator.num_processes,))
-    policy = MixedPrecisionPolicy(param_dtype=compute, reduce_dtype=torch.float32)
+    # The model casts its own inputs. Rounding them all would move a video's timestamps.
+    policy = MixedPrecisionPolicy(param_dtype=compute, reduce_dtype=torch.float32, cast_forward_inputs=False)
     in_layers = {id(each) for layer in layers for each in layer.parameters()}
     rest = [each for each in model.parameters() if id(each) not in in_layers]
     # A trained model keeps the rest gathered, since its backward pass begins there.

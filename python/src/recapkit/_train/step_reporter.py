@@ -8,7 +8,7 @@ from transformers import TrainerCallback
 
 from recapkit._errors import RecapkitError
 from recapkit._train.events import emit
-from recapkit._train.hardware import memory_in_use
+from recapkit._train.hardware import peak_memory
 
 
 class StepReporter(TrainerCallback):
@@ -22,7 +22,7 @@ class StepReporter(TrainerCallback):
         self._started = time.monotonic()
 
     def on_pre_optimizer_step(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._memory = memory_in_use()
+        self._memory = peak_memory()
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **_: Any) -> None:
         if "loss" not in logs:

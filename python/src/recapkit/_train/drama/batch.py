@@ -36,7 +36,7 @@ def model_inputs(
 def reply_log_probs(
     model: Any, prompts: Sequence[Prompt], replies: Sequence[Sequence[int]], *, pad_id: int, device: torch.device
 ) -> list[torch.Tensor]:
-    """Returns each reply token's log-probability. `model` has TRL's fused head, which scores logits a tile at a time."""
+    """Returns each reply token's log-probability. `model` has TRL's fused head, which scores logits in tiles."""
     inputs = model_inputs(prompts, replies, pad_id, device)
     labels = inputs["input_ids"].clone()
     for row, reply in zip(labels, replies):

@@ -35,6 +35,8 @@ def freeze_and_adapt(model: Any, job: Job) -> Any:
     if vision is model:
         raise RecapkitError(f"--base: no vision encoder is found in a {model.config.model_type} model. Use a Qwen-VL.")
     vision.requires_grad_(False)
+    # Checkpointing makes Qwen2.5-VL's patches require a gradient, which would keep the whole encoder's pass.
+    vision.forward = torch.no_grad()(vision.forward)
     if not job.lora_rank:
         return model
     excluded = {*vision.modules(), model.get_output_embeddings()}
