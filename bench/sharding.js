@@ -1,10 +1,15 @@
 // Trains tiny models through the CLI on one process, and on two with FSDP, and prints how far the results differ.
 //   node bench/sharding.js [PATTERN]
+import { createHash } from "node:crypto";
+import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { workFolderOf } from "../dist/training/train-folder.js";
 import { annotation } from "../test/support/annotations.js";
+import { preloadedPython } from "../test/support/preloaded-python.js";
 import {
   gapsBetween,
   runTraining,
@@ -21,6 +26,16 @@ const STEPS = ["--batch-size=4", "--max-steps=6", "--learning-rate=0.001"];
 const MEMENTO = ["memento", "train", "rows.jsonl", ...STEPS];
 const MASKED = [...MEMENTO, "--stage=2", "--gguf=none"];
 const DRAMA = ["drama", "train", "drama", "--max-frames=4", ...STEPS];
+const RL = ["--stage=rl", "--engine=transformers", "--batch-size=2", "--rollouts=2", "--max-steps=3"];
+const MEMENTO_RL = [
+  "memento",
+  "train",
+  "problems.jsonl",
+  "--learning-rate=0.001",
+  "--max-tokens=300",
+  "--gguf=none",
+  ...RL,
+];
 /** `resumeOn` kills the sharded run after a checkpoint, and resumes it on that many processes. */
 const CASES = {
   "memento 1 and 2, with a GGUF": { base: "untied", args: [...MEMENTO, "--gguf=f32"] },
@@ -35,6 +50,9 @@ const CASES = {
   },
   "drama SFT": { base: "video", args: DRAMA },
   "drama SFT, LoRA": { base: "video", args: [...DRAMA, "--lora=4"] },
+  "memento RL": { base: "trained/model", args: MEMENTO_RL },
+  "memento RL, LoRA": { base: "trained/model", args: [...MEMENTO_RL, "--lora=4"] },
+  "drama RL": { base: "video", args: [...DRAMA, ...RL, "--max-reply-tokens=16"] },
 };
 
 async function writeInputs(at) {
@@ -42,12 +60,42 @@ async function writeInputs(at) {
   await saveTextModel(at("untied"), { tie_word_embeddings: false });
   await saveTextModel(at("tied"), { tie_word_embeddings: true });
   await saveVideoModel(at("video"));
+  const problems = Array.from({ length: 6 }, (_, row) => ({
+    problem: `${row} + ${10 ** row}?`,
+    answer: row + 10 ** row,
+  }));
+  writeFileSync(at("problems.jsonl"), problems.map((row) => `${JSON.stringify(row)}\n`).join(""));
+  await runTraining(at(""), [...MASKED, "--max-steps=1", "--base=untied", "--out=trained"]);
   mkdirSync(at("drama/clips"), { recursive: true });
   for (const clip of [0, 1]) driftingVideo(at(`drama/clips/video_0000${clip}.mp4`), { seconds: 1 + clip });
   const rows = Array.from({ length: 12 }, (_, row) =>
     annotation(row % 2, { qid: `q${row}`, question: "Why? ".repeat(1 + row) }),
   );
   writeFileSync(at("drama/rows.jsonl"), rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
+}
+
+/** A random model earns no real reward, and so has no gradient. This Python's trainers get one that varies with the reply. */
+async function pythonWithScriptedRewards(file) {
+  const server = createServer(async (request, response) => {
+    const { rollouts = [] } = request.method === "POST" ? await json(request) : {};
+    const results = rollouts.map(({ response: text }) => {
+      const reward = createHash("sha256").update(text).digest()[0] / 255;
+      return {
+        reward,
+        outcome: reward,
+        caption: 1 - reward,
+        accuracy: reward,
+        format: 0,
+        well_formed: false,
+        failures: [],
+      };
+    });
+    response.end(JSON.stringify({ results }));
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  const url = `http://127.0.0.1:${server.address().port}`;
+  writeFileSync(file, `#!/bin/sh\nRECAPKIT_URL=${url} exec "${await preloadedPython()}" "$@"\n`, { mode: 0o755 });
+  return { RECAPKIT_PYTHON: file, RECAPKIT_URL: url };
 }
 
 async function killAfterCheckpoint(folder, args, out) {
@@ -72,16 +120,16 @@ function ggufGap(one, other) {
 await inScratchFolder(async (folder) => {
   const at = (name) => join(folder, name);
   await writeInputs(at);
+  const env = await pythonWithScriptedRewards(at("python"));
   for (const [index, [name, { base, args, resumeOn }]] of Object.entries(CASES).entries()) {
     if (!new RegExp(process.argv[2] ?? "").test(name)) continue;
-    const [one, two] = [at(`one-${index}`), at(`two-${index}`)];
+    // A GGUF records the name of its folder.
+    const [one, two] = [at(`one/out-${index}`), at(`two/out-${index}`)];
     const command = (out) => [...args, `--base=${base}`, `--out=${out}`];
-    await runTraining(folder, command(one));
+    await runTraining(folder, command(one), env);
     if (resumeOn) await killAfterCheckpoint(folder, command(two), two);
-    const { stderr } = await runTraining(folder, [
-      ...command(two),
-      ...(resumeOn ? [`--processes=${resumeOn}`] : SHARDED),
-    ]);
+    const processes = resumeOn ? [`--processes=${resumeOn}`] : SHARDED;
+    const { stderr } = await runTraining(folder, [...command(two), ...processes], env);
     const resumed = resumeOn && { resumed_from: Number(/goes on from step (\d+)/.exec(stderr)?.[1]) };
     const gguf = existsSync(join(one, "model.gguf")) && { gguf: ggufGap(one, two) };
     console.log(name, JSON.stringify({ ...gapsBetween(at(base), one, two), ...resumed, ...gguf }));
