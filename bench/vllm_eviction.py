@@ -58,8 +58,9 @@ def start(options, evicts):
     global llm
     register()
     config = AutoConfig.from_pretrained(options.model)
+    layers = options.layers or config.num_hidden_layers
     head = getattr(config, "head_dim", config.hidden_size // config.num_attention_heads)
-    token_bytes = 2 * config.num_hidden_layers * config.num_key_value_heads * head
+    token_bytes = 2 * layers * config.num_key_value_heads * head
     token_bytes *= getattr(torch, options.dtype).itemsize
     llm = vllm.LLM(
         options.model,
@@ -69,6 +70,7 @@ def start(options, evicts):
         block_size=PAGE,
         kv_cache_memory_bytes=(options.cache_tokens + PAGE) * token_bytes,
         additional_config={"memento": evicts and {"delimiters": list(MARKS)}},
+        **({"hf_overrides": {"num_hidden_layers": layers}, "load_format": "dummy"} if options.layers else {}),
         **({"enable_trace_replay": True} if HAS_TRITON else {"logits_processors": [Replay]}),
         **({"enforce_eager": True, "gpu_memory_utilization": 0.1} if current_platform.is_cpu() else {}),
     )
@@ -184,6 +186,7 @@ if __name__ == "__main__":
     parser.add_argument("measure", choices=["throughput", "overhead", "logprobs"])
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--dtype", default="float32")
+    parser.add_argument("--layers", type=int, help="time this many of the model's layers, with random weights")
     parser.add_argument("--rows", type=int, default=8)
     parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--max-tokens", type=int, default=8192)
