@@ -31,16 +31,15 @@ def resolve(config: Any) -> dict[str, Any] | None:
     vocabulary = tokenizer.get_vocab() if tokenizer else {}
     ids = [vocabulary.get(name, -1) if isinstance(name, str) else name for name in names]
     missing = [str(name) for name, token in zip(names, ids) if not 0 <= token < model.get_vocab_size()]
-    problems = unsupported(config)
-    # Such a server could evict only for a request that asks. One that cannot do so is still of use as it is.
-    if (missing or problems) and not settings.changes_decoding(eviction):
+    # A control model from `memento train` has an entry that evicts nothing, and no delimiters.
+    if missing and not settings.changes_decoding(eviction):
         return None
     if missing:
         raise RecapkitError(
             f"{model.model} is not a memento model: it has no single token for {', '.join(missing)}. "
             f"Make one with `recapkit memento train`. {TURN_OFF}"
         )
-    if problems:
+    if problems := unsupported(config):
         raise RecapkitError(f"Eviction does not support {'; or '.join(problems)}. {TURN_OFF}")
     return {
         "eviction": asdict(eviction),
