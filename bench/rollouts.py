@@ -1,6 +1,6 @@
 """RL rollouts from vLLM beside the Transformers loop: tokens a second, and the gap to the trainer's masked pass.
 
-python bench/rollouts.py [--model NAME] [--rollouts 32] [--tokens 96] [--precision bf16]
+python bench/rollouts.py [--model NAME] [--rollouts 32] [--tokens 64] [--precision bf16]
 It needs the train and vllm extras. In a model without delimiters, four common tokens stand in, so that rollouts evict.
 """
 
@@ -8,6 +8,7 @@ import argparse
 import json
 import sys
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,7 +32,7 @@ DEFAULT_ROLLOUT_BATCH = 16
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
 parser.add_argument("--rollouts", type=int, default=32)
-parser.add_argument("--tokens", type=int, default=96, help="room for a rollout after the longest prompt")
+parser.add_argument("--tokens", type=int, default=64, help="room for a rollout after the longest prompt")
 parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32")
 given = parser.parse_args()
 
@@ -48,22 +49,20 @@ prompts = [json.dumps(problems[at * len(problems) // given.rollouts]) for at in 
 
 
 @torch.no_grad()
-def gaps(trainer, sampled, scored_by):
+def gaps(trainer, scored_by, prompt, reply, logprobs):
     """Each token's distance from the trainer's log-probability."""
-    parts = []
-    for prompt, reply, logprobs in zip(sampled["prompt_ids"], sampled["completion_ids"], sampled["logprobs"]):
-        batch = scored_by([{"prompt_ids": prompt, "response_ids": reply}], model.device)
-        with trainer.accelerator.autocast():
-            own = model(**batch, fused_lm_head=True).log_probs[batch["labels"][:, 1:] != IGNORE_INDEX]
-        parts.append((own.cpu() - torch.tensor(logprobs)).abs())
-    return parts
+    batch = scored_by([{"prompt_ids": prompt, "response_ids": reply}], model.device)
+    with trainer.accelerator.autocast():
+        own = model(**batch, fused_lm_head=True).log_probs[batch["labels"][:, 1:] != IGNORE_INDEX]
+    return (own.cpu() - torch.tensor(logprobs)).abs()
 
 
 def timed(name, trainer):
     started = time.perf_counter()
     if trainer.use_vllm:
         trainer.vllm_generation.sync_weights()
-    with trainer.accelerator.autocast() if not trainer.use_vllm else torch.no_grad():
+    # In a training, accelerate puts the model under autocast.
+    with nullcontext() if trainer.use_vllm else trainer.accelerator.autocast():
         sampled = trainer._sample_rollouts(prompts, trainer)
     seconds, tokens = time.perf_counter() - started, sum(map(len, sampled["completion_ids"]))
     print(f"{name}: {tokens:,} tokens in {seconds:.1f} s, {tokens / seconds:,.1f} a second", file=sys.stderr)
@@ -86,11 +85,14 @@ with TemporaryDirectory() as folder, memento_attention(model):
     trainer.use_vllm = False
     _, baseline_rate = timed("Transformers", trainer)
     model.eval()
-    masked = torch.cat(gaps(trainer, sampled, collator))
-    unmasked = gaps(trainer, sampled, replace(collator, eviction=NO_EVICTION))
+    rollouts = list(zip(sampled["prompt_ids"], sampled["completion_ids"], sampled["logprobs"]))
+    masked = torch.cat([gaps(trainer, collator, *rollout) for rollout in rollouts])
+    spans = [hidden_spans(reply, 0, delimiters, collator.eviction) for reply in sampled["completion_ids"]]
+    unmasked = replace(collator, eviction=NO_EVICTION)
+    after_eviction = [
+        gaps(trainer, unmasked, *rollout)[hidden[0].after + 2 :] for rollout, hidden in zip(rollouts, spans) if hidden
+    ]
 
-spans = [hidden_spans(reply, 0, delimiters, collator.eviction) for reply in sampled["completion_ids"]]
-after_eviction = [row[hidden[0].after + 2 :] for row, hidden in zip(unmasked, spans) if hidden]
 result = {
     "vllm_tokens_per_second": vllm_rate,
     "transformers_tokens_per_second": baseline_rate,

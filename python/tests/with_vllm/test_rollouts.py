@@ -31,6 +31,7 @@ def restores_environment(monkeypatch):
 @pytest.fixture
 def memento(tmp_path, monkeypatch):
     """Gives a function that runs an RL stage, and returns its steps' metrics."""
+
     def score(_, rollouts):
         return [{"reward": rollout["response"].split().count("d") / 40, "well_formed": False} for rollout in rollouts]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sysconfig
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -95,10 +96,7 @@ class VllmSampler(VLLMGeneration):
             raise RecapkitError(f"vLLM cannot be given LoRA adapters under FSDP 1. Set fsdp_version to 2. {FALLBACK}")
         if self.tensor_parallel_size > 1:
             self.tp_group, _ = torch.distributed.new_subgroups(self.tensor_parallel_size)
-        # The engine must be in this process, to be handed its weights.
-        os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
-        # This limit guards a server against its clients, and would refuse the longest clips.
-        os.environ.setdefault("VLLM_MAX_MEDIA_PREPROCESSING_BYTES", "0")
+        _prepare_environment()
         # The base's own files may differ from what is trained, so vLLM gets the trainer's config and tokenizer.
         folder = str(Path(self._trainer.args.output_dir, f"vllm-{self.accelerator.process_index}"))
         self.model.config.save_pretrained(folder)
@@ -180,6 +178,15 @@ class VllmSampler(VLLMGeneration):
             flat_logprobs=True,
             **request.sampling,
         )
+
+
+def _prepare_environment() -> None:
+    # The engine must be in this process, to be handed its weights.
+    os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
+    # This limit guards a server against its clients, and would refuse the longest clips.
+    os.environ.setdefault("VLLM_MAX_MEDIA_PREPROCESSING_BYTES", "0")
+    # FlashInfer runs `ninja`, which is installed beside Python.
+    os.environ["PATH"] = os.pathsep.join(filter(None, [os.environ.get("PATH"), sysconfig.get_path("scripts")]))
 
 
 def _plain_cpu_weights() -> Any:
