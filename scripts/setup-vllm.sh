@@ -4,6 +4,7 @@
 #
 # With a version, such as 0.36.0, it also makes .venv-vllm/VERSION/. That runs the version's own Python code, and so
 # its GPU model runner, on the community build's compiled kernels and Triton's interpreter. A step takes seconds.
+# Those kernels lack the one for top-k and top-p, so a request that samples with either crashes it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
