@@ -87,7 +87,12 @@ export function classifyError(
     const remedy = "Start vLLM with --trust-request-mm-kwargs.";
     return fatal(VIDEO_REFUSED, "The server will not take the times of a video's frames", remedy);
   }
-  if (NO_VIDEO.test(searchText)) return fatal(VIDEO_REFUSED, "The server takes no video", "Only vLLM is known to.");
+  if (NO_VIDEO.test(searchText))
+    return fatal(
+      VIDEO_REFUSED,
+      `The server takes no video for ${model}`,
+      "vLLM does for some models, such as Qwen-VL.",
+    );
   if (NO_VISION.test(searchText)) {
     const remedy = "Name a vision model with --model; llama-server needs its --mmproj.";
     return fatal("no_vision", `${model} cannot see images`, remedy);
