@@ -2,11 +2,22 @@ import { readFileSync } from "node:fs";
 import { expect, it, vi } from "vitest";
 import { generateMemento, parseResponse } from "../dist/index.js";
 import { toyModel } from "./support/memento-server.js";
-import { SPECIALS, toyTokenizer } from "./support/toy-model.js";
+import { SPECIALS, toyTokenizer, writeToyModel } from "./support/toy-model.js";
 import { cli, start, workspace } from "./support/workspace.js";
 
 const generate = (model, flags, options?) =>
   cli(["memento", "generate", "--model", model, "--threads", "1", "--seed", "1", ...flags], options);
+
+it("adds no BOS that the chat template lacks to a model from `memento train`", async () => {
+  const promptTokens = async (more) => {
+    const notes = { "tokenizer.ggml.add_bos_token": true, ...more };
+    const model = writeToyModel(workspace().path("model.gguf"), { notes, template: "{{ messages[0].content }}" });
+    const { usage } = await generateMemento({ model, prompt: "Hi", maxTokens: 1, cacheTokens: 512, threads: 1 });
+    return usage.prompt_tokens;
+  };
+  expect(await promptTokens({})).toBe(3);
+  expect(await promptTokens({ "recapkit.memento": '{"format_version":1,"keep_last_n_blocks":0}' })).toBe(2);
+});
 
 it("prints the response alone on stdout, and the evictions on stderr", async () => {
   const model = toyModel();

@@ -116,6 +116,7 @@ function gguf(metadata, tensors) {
   const text = (value) => Buffer.concat([u64(Buffer.byteLength(value)), Buffer.from(value)]);
   const typed = (value) => {
     if (typeof value === "string") return [u32(8), text(value)];
+    if (typeof value === "boolean") return [u32(7), Buffer.of(Number(value))];
     if (!Array.isArray(value)) return Number.isInteger(value) ? [u32(4, value)] : [u32(6), of(Float32Array.of(value))];
     const isText = typeof value[0] === "string";
     return [u32(9, isText ? 8 : 5), u64(value.length), ...(isText ? value.map(text) : [u32(...value)])];

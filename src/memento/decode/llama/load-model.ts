@@ -44,7 +44,8 @@ export async function loadModel(settings: DecodeSettings, slots: number): Promis
     const remedy = gpu ? "If it is too large for the GPU, lower --gpu-layers." : "Download or convert it again.";
     throw new RecapkitError("bad_model", `${path} could not be loaded.${await runtime.takeLoggedErrors()} ${remedy}`);
   }
-  const vocabulary = openVocabulary(call, model);
+  // `memento train` records its settings, and gives a model its chats exactly as the template writes them.
+  const vocabulary = openVocabulary(call, model, Object.keys(metadata.trainedEviction).length === 0);
   let cache: NativeCache | undefined;
   const close = async (): Promise<void> => {
     await vocabulary.close();

@@ -15,7 +15,11 @@ function splitAtLongRuns(text: string): string[] {
 }
 
 /** Reads a loaded model's vocabulary. Await `close`, which waits for the tokenizer, before freeing the model. */
-export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary & { close(): Promise<void> } {
+export function openVocabulary(
+  call: LlamaFunctions,
+  model: Pointer,
+  addsBosToChats: boolean,
+): Vocabulary & { close(): Promise<void> } {
   const native = call.vocabularyOf(model);
   const size = call.vocabularySize(native);
   const endTokens = new Set<number>();
@@ -49,7 +53,7 @@ export function openVocabulary(call: LlamaFunctions, model: Pointer): Vocabulary
   return {
     size,
     bosToken: call.addsBos(native) ? call.bos(native) : undefined,
-    addsBosToChats: true,
+    addsBosToChats,
     bosText: pieces[call.bos(native)]?.toString() ?? "",
     eosText: pieces[call.eos(native)]?.toString() ?? "",
     endTokens,
