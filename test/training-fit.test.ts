@@ -6,6 +6,7 @@ import { PAPER as SAGA } from "../dist/drama/train/options.js";
 import { sizeFromConfig } from "../dist/training/model-size.js";
 import { planStage } from "../dist/training/plan-stage.js";
 import { factsOnGpus } from "../dist/training/planned-hardware.js";
+import { VLLM_ASLEEP_BYTES } from "../dist/training/sampler.js";
 import { gapsBetween, runTraining, SHARDED, saveTextModel, writeMementoRows } from "./support/sharded-runs.js";
 import { cli, workspace } from "./support/workspace.js";
 
@@ -37,6 +38,17 @@ describe.skipIf(process.platform === "win32")("Qwen3-8B at 32K tokens", () => {
       const stage = { ...fitted, batch: 64, tokens: { longest: 32_768 }, sampler: { engine } };
       expect([code, JSON.parse(stdout).stages]).toMatchObject([0, [stage]]);
     }
+  });
+
+  test("leaves a tenth of a small GPU free while vLLM samples", async () => {
+    const { train, write } = project();
+    write("problems.jsonl", Array(100).fill({ problem: "1 + 1?", answer: 2 }));
+    const machine = ["--processes=8", "--gpu-memory=24", "--vllm-tensor-parallel-size=8"];
+    const flags = [SCRIPTED, "--stage=rl", "--lora", "--max-tokens=2000", "--dry-run", "--json", ...machine];
+    const [stage] = JSON.parse((await train(flags, { GPUS: "0" }, "problems.jsonl")).stdout).stages;
+    const { weights, libraries } = stage.memory_estimate;
+    const held = weights + libraries - VLLM_ASLEEP_BYTES;
+    expect(stage.sampler.gpu_memory_utilization + held / 24e9).toBeLessThanOrEqual(0.9);
   });
 
   test("is refused on one GPU before any stage begins, and each flag that is named then fits", async () => {

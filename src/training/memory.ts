@@ -43,31 +43,31 @@ export function estimateMemory(
   const hasVllm = sampler?.engine === "vllm";
   // On a CPU, vLLM does not free its memory between samplings.
   const idleSampler = hasVllm ? (hasGpus ? VLLM_ASLEEP_BYTES : sampler.needed_bytes) : 0;
-  const libraries = hasGpus ? LIBRARY_BYTES.gpu : LIBRARY_BYTES.cpu;
   const pass = {
     weights,
     gradients_and_optimizer: gradients + buckets + optimizer,
     working_copies: workingCopyBytes(facts, work, setUp),
     activations: activationBytes(facts, work, setUp),
-    libraries: libraries + idleSampler,
+    libraries: libraryBytes(facts) + idleSampler,
   };
   // vLLM's weights are copied from the trainer's one tensor at a time, of which the embeddings are the largest.
   const sampling = hasVllm
     ? sampler.needed_bytes + facts.model.vocabulary * facts.model.width * FP32
     : decodingBytes(facts, work, setUp);
-  const whileSampling = sampler ? heldBytes(facts, work, setUp) + libraries + sampling : 0;
+  const whileSampling = sampler ? heldBytes(facts, work, setUp) + sampling : 0;
   const total = Math.max(sum(Object.values(pass)), whileSampling);
   const host = hasGpus ? hostBytes(facts, work, setUp) : (total * work.processes) / work.machines;
   const parts = Object.entries({ ...pass, while_sampling: whileSampling, total, host });
   return Object.fromEntries(parts.map(([name, bytes]) => [name, Math.ceil(bytes)])) as unknown as MemoryEstimate;
 }
 
-/** What one process keeps from step to step: its weights, the reference model's and the optimiser's state. */
+/** What one process keeps from step to step: its libraries, its weights, the reference model's and the optimiser's state. */
 export function heldBytes(facts: TrainingFacts, work: Workload, setUp: SetUp): number {
   const { weights, optimizer, buckets } = stateBytes(facts, work, setUp);
-  return weights + optimizer + buckets;
+  return libraryBytes(facts) + weights + optimizer + buckets;
 }
 
+const libraryBytes = ({ device }: TrainingFacts): number => (device.gpus > 0 ? LIBRARY_BYTES.gpu : LIBRARY_BYTES.cpu);
 const isSharded = ({ sharding }: SetUp): boolean => sharding !== "none";
 const computeBytes = ({ precision }: TrainingFacts): number => (precision === "bf16" ? 2 : FP32);
 

@@ -10,7 +10,7 @@ export type SamplerEngine = (typeof ENGINES)[number];
 const VLLM_OVERHEAD_BYTES = 4e9;
 /** What vLLM keeps on a GPU while it sleeps, such as its CUDA graphs. */
 export const VLLM_ASLEEP_BYTES = 2e9;
-/** The most that vLLM and the trainer take together. The rest is for the libraries and for fragmentation. */
+/** The most that vLLM and the trainer take together. The rest is for fragmentation and the reward's classifier. */
 const USABLE_SHARE = 0.9;
 
 export const samplerOptions = {
@@ -76,7 +76,7 @@ export function chooseEngine(settings: SamplerSettings, { vllm }: Pick<Facts, "v
 
 /**
  * Plans an RL stage's sampler. On a GPU, vLLM frees its memory while the trainer runs its passes, so it competes only with
- * `heldBytes`: the weights and optimiser state that one process keeps between steps.
+ * `heldBytes`: the libraries, weights and optimiser state that one process keeps between steps.
  */
 export function planSampler(
   settings: SamplerSettings,
