@@ -6,6 +6,7 @@ import shutil
 from contextlib import contextmanager
 from dataclasses import asdict
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -17,6 +18,8 @@ from vllm.v1.attention import selector
 
 from recapkit._errors import RecapkitError
 from recapkit._vllm import cache, self_test
+from recapkit._vllm.admission import Admission
+from recapkit._vllm.config import unsupported
 from recapkit._vllm.reference import largest_gap
 from recapkit._vllm.tiny_model import WORDS, save_tiny_model
 from recapkit.memento._eviction import NO_EVICTION, Delimiters, Eviction, EvictionRule, hidden_spans
@@ -264,6 +267,29 @@ CONNECTOR = {"kv_connector": "ExampleConnector", "kv_role": "kv_both"}
 def test_what_it_cannot_support_is_refused_at_start_up(folder, tmp_path, changes, args, message):
     with pytest.raises(RecapkitError, match=message):
         config_of(folder, tmp_path, changes, **args)
+
+
+@pytest.mark.skipif(not hasattr(vllm.envs, "VLLM_USE_RAY_V2_EXECUTOR_BACKEND"), reason="This vLLM has one.")
+@pytest.mark.parametrize(("is_v2", "problems"), [(True, 0), (False, 1)])
+def test_only_the_ray_executor_that_skips_the_worker_is_refused(folder, tmp_path, monkeypatch, is_v2, problems):
+    config = config_of(folder, tmp_path, additional_config={"memento": False})
+    config.parallel_config.distributed_executor_backend = "ray"
+    monkeypatch.setitem(vars(vllm.envs), "VLLM_USE_RAY_V2_EXECUTOR_BACKEND", is_v2)
+    assert len(unsupported(config)) == problems
+
+
+@pytest.mark.parametrize(
+    ("changes", "pages"),
+    [({}, 18), ({"data_parallel_rank_local": 0}, 9), ({"distributed_executor_backend": "external_launcher"}, 9)],
+    ids=["a server sums both engines' pages", "offline", "torchrun"],
+)
+def test_a_prompt_must_fit_one_engine_of_two(folder, tmp_path, changes, pages):
+    config = config_of(folder, tmp_path, data_parallel_size=2)
+    vars(config.parallel_config).update(changes)
+    vars(config.cache_config).update(num_gpu_blocks=pages, block_size=PAGE)
+    request = SimpleNamespace(sampling_params=vllm.SamplingParams(), resumable=False, prompt_token_ids=[10] * 300)
+    with pytest.raises(RecapkitError, match="the cache holds 256"):
+        Admission(config).admit(request)
 
 
 def test_an_unknown_cache_layout_is_refused_at_start_up(folder, monkeypatch):

@@ -62,14 +62,20 @@ class Admission:
 
     def _require_fit(self, peak: int) -> None:
         """vLLM would keep a prompt that can never fit at the head of its queue."""
-        cache, parallel = self._config.cache_config, self._config.parallel_config
+        cache, engines = self._config.cache_config, _count_engines(self._config.parallel_config)
         # This process has the sum of its engines' pages. Each engine keeps one page for padding.
-        engines = parallel.data_parallel_size_local if parallel.local_engines_only else parallel.data_parallel_size
         cells = (cache.num_gpu_blocks // engines - 1) * cache.block_size
         if peak > cells:
             raise RecapkitError(
                 f"The prompt needs {peak:,} tokens of the KV cache at once, and the cache holds {cells:,}. Shorten it."
             )
+
+
+def _count_engines(parallel: Any) -> int:
+    """How many of the data-parallel engines this process sends requests to. Offline, each has a process of its own."""
+    if parallel.data_parallel_rank_local is not None or parallel.distributed_executor_backend == "external_launcher":
+        return 1
+    return int(parallel.data_parallel_size_local if parallel.local_engines_only else parallel.data_parallel_size)
 
 
 def sequence_of(request: Any, delimiters: Delimiters) -> Sequence:

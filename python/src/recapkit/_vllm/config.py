@@ -75,6 +75,10 @@ def unsupported(config: Any) -> list[str]:
         "--prefix-match-unit": cache.prefix_match_unit,
         "pipeline parallelism (use --tensor-parallel-size)": parallel.pipeline_parallel_size > 1,
         "context parallelism (use --tensor-parallel-size)": context_parallel_size > 1,
+        # It calls the model runner directly, so no worker would move an entry.
+        "Ray's compiled-graph executor (unset VLLM_USE_RAY_V2_EXECUTOR_BACKEND)": (
+            parallel.use_ray and not getattr(vllm.envs, "VLLM_USE_RAY_V2_EXECUTOR_BACKEND", True)
+        ),
         "--scheduler-cls, since it brings its own": config.scheduler_config.scheduler_cls,
         "the Rust front end (unset VLLM_USE_RUST_FRONTEND)": vllm.envs.VLLM_USE_RUST_FRONTEND is not False,
     }
