@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -43,7 +42,7 @@ class Admission:
         eviction = settings.with_overrides(Eviction(**self._own["eviction"]), given)
         turns = settings.read_turns(given, len(prompt)) or self._find_turns(prompt)
         self._require_fit(Sequence(self._delimiters, eviction, turns, prompt).peak)
-        params.extra_args = {**given, settings.KEY: {"eviction": asdict(eviction), "turns": turns}}
+        params.extra_args = {**given, settings.KEY: {"eviction": vars(eviction), "turns": turns}}
         if self._own["has_special_delimiters"]:
             params.skip_special_tokens = params.spaces_between_special_tokens = False
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from typing import Any
 from unittest.mock import patch
@@ -49,8 +50,9 @@ class Plan:
 
 def wrap(owner: Any, name: str, hook: Callable[..., Any]) -> None:
     """Replaces a function or method with `hook`, which gets the original as its first argument."""
-    stock = getattr(owner, name)
-    setattr(owner, name, lambda *args, **kwargs: hook(stock, *args, **kwargs))
+    call = partial(hook, getattr(owner, name))
+    # A partial is quicker to call, but on a class only a function becomes a method.
+    setattr(owner, name, (lambda *args, **kwargs: call(*args, **kwargs)) if isinstance(owner, type) else call)
 
 
 def install() -> None:
@@ -127,6 +129,7 @@ class Scheduler(Mixin):
             raise RecapkitError(f"Eviction needs full attention in every layer. {TURN_OFF}")
         self._delimiters = Delimiters(*self.vllm_config.additional_config[KEY]["delimiters"])
         self._pool, self._page = manager.block_pool, self._group.block_size
+        self._cells = (self._pool.num_gpu_blocks - 1) * self._page  # vLLM keeps one page for padding.
         # This turns on the only hook for shortening a prefill chunk that every version has.
         self.need_mamba_block_aligned_split = True
         wrap(manager, "allocate_slots", self._allocate)
@@ -172,11 +175,15 @@ class Scheduler(Mixin):
         limit = request.memento.shareable(tokens) // self._page * self._page
         return found if limit >= tokens else (self.kv_cache_manager.truncate_computed_blocks(pages, limit), limit, 0)
 
-    def _allocate(self, stock: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
+    def _allocate(self, stock: Any, request: Any, count: int, **kwargs: Any) -> Any:
+        # Most tokens neither need a page nor fill one. Skipping vLLM's work for them pays for the other hooks.
+        cells = request.num_computed_tokens - request.memento.evicted + count
+        if cells < len(self._group.req_to_blocks.get(request.request_id, ())) * self._page:
+            return self.kv_cache_manager.empty_kv_cache_blocks
         if kwargs.pop("full_sequence_must_fit", False) and not self._has_room(request, kwargs["new_computed_blocks"]):
             return None
         request.num_computed_tokens -= request.memento.evicted
-        pages = stock(request, *args, **kwargs)
+        pages = stock(request, count, **kwargs)
         request.num_computed_tokens += request.memento.evicted
         return pages
 
@@ -192,7 +199,7 @@ class Scheduler(Mixin):
         # This comes first, since vLLM's own method may offer the new token's page to the prefix cache.
         request.memento.extend(tokens)
         tokens, stopped = super()._update_request_with_output(request, tokens, *args, **kwargs)
-        if not stopped and self._pages_for(request.memento.peak) >= self._pool.num_gpu_blocks:
+        if not stopped and request.memento.peak > self._cells:
             request.status, request.stop_reason = type(request.status).FINISHED_LENGTH_CAPPED, "cache_limit"
             stopped = True
         return tokens, stopped

@@ -11,12 +11,14 @@ export function readCacheTokens(metrics: string): number {
 }
 
 export function readLoad(metrics: string, cacheTokens: number): EngineLoad {
-  const total = (name: string): number =>
-    sum([...metrics.matchAll(new RegExp(`^vllm:${name}\\{.*\\} (\\S+)$`, "gm"))].map(([, value]) => Number(value)));
+  const byEngine = (name: string): number[] =>
+    [...metrics.matchAll(new RegExp(`^vllm:${name}\\{.*\\} (\\S+)$`, "gm"))].map(([, value]) => Number(value));
+  const total = (name: string): number => sum(byEngine(name));
+  const shares = byEngine("kv_cache_usage_perc");
   return {
     running: total("num_requests_running"),
     waiting: total("num_requests_waiting"),
-    cells: Math.round(total("kv_cache_usage_perc") * cacheTokens),
+    cells: Math.round((sum(shares) / Math.max(1, shares.length)) * cacheTokens),
     promptTokens: total("prompt_tokens_total"),
     sharedTokens: total("prefix_cache_hits_total"),
     recomputed: total("num_preemptions_total"),
