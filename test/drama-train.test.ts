@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { openClipFrames } from "../dist/drama/eval/answer-question.js";
-import { connectToRewardServer, slowRewardWarning } from "../dist/drama/train/rewards.js";
+import { classifiesOnCpu, connectToRewardServer, slowRewardWarning } from "../dist/drama/train/rewards.js";
 import { trainDrama } from "../dist/index.js";
 import { readSettings } from "../dist/jobs/state/status.js";
 import { StateStore } from "../dist/jobs/state/store.js";
@@ -87,6 +87,22 @@ describe("RL, with a scripted trainer", { tags: "video" }, () => {
     expect(JSON.stringify(readSettings(path("out")))).not.toContain(KEY);
   });
 
+  it("warns of a slow reward with the batch that was fitted to the rows", async () => {
+    const server = createServer((_, response) => response.end('{"classifier_device": "cpu"}'));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => server.close().closeAllConnections());
+    const { train, clip, write, path } = dataset([annotation(0)]);
+    driftingVideo(clip(0), { seconds: 1 });
+    write("base/config.json", "{}");
+    const notices = [];
+    const training = train({
+      ...{ stage: "rl", base: path("base"), rollouts: 100, python: resolve("test/support/scripted-rl-trainer.js") },
+      ...{ rewardUrl: `http://127.0.0.1:${server.address().port}`, onNotice: (line) => notices.push(line) },
+    });
+    await expect(training).rejects.toMatchObject({ code: "trainer_failed" });
+    expect(notices).toContainEqual(expect.stringContaining("a step of 100 rollouts will be slow"));
+  });
+
   it("resumes a training of the first release on its own rows, and says that the reward has changed", async () => {
     const { train, notices, path, write } = await stopped();
     // That release failed the row with no graph, and recorded neither a version nor the temperature.
@@ -117,7 +133,8 @@ it.each([
   const server = createServer((_, response) => response.end(JSON.stringify({ classifier_device: device })));
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
-  expect(await slowRewardWarning({ url: `http://127.0.0.1:${server.address().port}` }, rollouts)).toEqual(expected);
+  const isOnCpu = await classifiesOnCpu({ url: `http://127.0.0.1:${server.address().port}` });
+  expect(isOnCpu ? slowRewardWarning(rollouts) : undefined).toEqual(expected);
 });
 
 it("trains both stages on clips, and names each row that it leaves out", {

@@ -3,12 +3,13 @@ import { createServer } from "node:http";
 import { delimiter, resolve } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { PAPER as SAGA } from "../dist/drama/train/options.js";
+import { readStatus } from "../dist/jobs/state/status.js";
 import { sizeFromConfig } from "../dist/training/model-size.js";
 import { planStage } from "../dist/training/plan-stage.js";
 import { factsOnGpus } from "../dist/training/planned-hardware.js";
 import { VLLM_ASLEEP_BYTES } from "../dist/training/sampler.js";
 import { gapsBetween, runTraining, SHARDED, saveTextModel, writeMementoRows } from "./support/sharded-runs.js";
-import { cli, workspace } from "./support/workspace.js";
+import { cli, start, workspace } from "./support/workspace.js";
 
 const configOf = (name) => readFileSync(`test/cases/models/${name}.json`, "utf8");
 const SCRIPTED = `--python=${resolve("test/support/scripted-gpu-trainer.js")}`;
@@ -51,12 +52,39 @@ describe.skipIf(process.platform === "win32")("Qwen3-8B at 32K tokens", () => {
     expect(stage.sampler.gpu_memory_utilization + held / 24e9).toBeLessThanOrEqual(0.9);
   });
 
+  test("is told of flags that fit only together, the sampler's among them", async () => {
+    const { train, write } = project();
+    write("problems.jsonl", Array(100).fill({ problem: "1 + 1?", answer: 2 }));
+    const flags = [SCRIPTED, "--stage=rl", "--lora", "--dry-run", "--processes=8", "--gpu-memory=24"];
+    const plan = async (...more) => (await train([...flags, ...more], { GPUS: "0" }, "problems.jsonl")).stdout;
+    const refusal = await plan();
+    const [, remedy] = refusal.match(/^ {2}(--vllm-tensor-parallel-size 2 --max-tokens \d+)$/m);
+    expect(refusal).not.toContain("of each device's memory");
+    expect(await plan(...remedy.split(" "))).toContain("That fits");
+  });
+
+  test("shows parts that add up to the total", async () => {
+    const { stdout } = await project().train([SCRIPTED, "--dry-run", "--stage=1"], { GPUS: "1" });
+    const rows = stdout.slice(stdout.indexOf("Memory of a process"), stdout.indexOf("Host memory"));
+    const [total, ...parts] = rows.match(/[\d.]+(?= GB)/g).map(Number);
+    expect(Math.abs(total - parts.reduce((a, b) => a + b))).toBeLessThan(1);
+  });
+
+  test("is shown as interrupted after a second SIGTERM", async () => {
+    const { root, path } = project();
+    const args = ["memento", "train", "rows.jsonl", "--base=qwen", "--gguf=none", "--out=out", SCRIPTED];
+    const { child, done } = start(args, { cwd: root, env: { GPUS: "8", HANGS: "1" } });
+    child.stderr.on("data", (text) => /In a step|Stopping once/.test(text) && child.kill("SIGTERM"));
+    expect((await done).stderr).toContain("Stopping once");
+    expect((await readStatus(path("out"))).status).toBe("interrupted");
+  });
+
   test("is refused on one GPU before any stage begins, and each flag that is named then fits", async () => {
     const { train } = project();
     const refused = await train([SCRIPTED, "--out=out"], { GPUS: "1" });
     expect(refused.code).toBe(2);
     expect(refused.stderr).toMatch(
-      /needs about \d+ GB on each GPU[\s\S]*\n {2}--lora\n {2}\d such GPUs\n.*--no-memory-check/,
+      /needs about [\d.]+ GB on each GPU[\s\S]*\n {2}--lora\n {2}\d such GPUs\n.*--no-memory-check/,
     );
     expect(refused.stderr).not.toContain("Began");
     const dry = await train([SCRIPTED, "--dry-run", "--json"], { GPUS: "1" });
@@ -95,7 +123,7 @@ describe.skipIf(process.platform === "win32")("Qwen3-8B at 32K tokens", () => {
         ...{ PATH: path("bin") + delimiter + process.env.PATH, RECAPKIT_PYTHON: "", RECAPKIT_CACHE: path("cache") },
         ...{ HF_ENDPOINT: `http://127.0.0.1:${hub.address().port}`, HF_HUB_OFFLINE: "", CUDA_VISIBLE_DEVICES },
       });
-    expect((await run("2")).stderr).toMatch(/needs at least \d+ GB on each GPU[\s\S]* {2}--lora\n/);
+    expect((await run("2")).stderr).toMatch(/needs at least [\d.]+ GB on each GPU[\s\S]* {2}--lora\n/);
     expect(asked).toEqual(["/Qwen/Qwen3-8B/resolve/main/config.json"]);
     expect(readdirSync(path(""))).not.toEqual(expect.arrayContaining(["installed"]));
     expect(existsSync(path("out"))).toBe(false);

@@ -25,7 +25,7 @@ export function withoutPasswords(text: string): string {
   return text.replace(/:\/\/[^\s/]{1,500}@/g, "://…@");
 }
 
-export function formatBytes(bytes: number): string {
+export function formatBytes(bytes: number, digits = 2): string {
   const power = Math.max(0, Math.min(4, Math.floor(Math.log10(bytes) / 3)));
-  return `${Number((bytes / 1000 ** power).toPrecision(2))} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
+  return `${Number((bytes / 1000 ** power).toPrecision(digits))} ${["bytes", "kB", "MB", "GB", "TB"][power]}`;
 }

@@ -3,7 +3,7 @@ import type { Outcome } from "../jobs/command/command.js";
 import { describeReview, leftOutSections, number, table } from "../jobs/command/render.js";
 import { formatBytes, plural } from "../support/text.js";
 import { MARGIN } from "./choose-set-up.js";
-import { describeRemedies, describeShortfall } from "./describe-plan.js";
+import { describeRemedies, describeShortfall, formatMemory } from "./describe-plan.js";
 import { isRefused } from "./plan-stage.js";
 import type { MemoryEstimate, TrainReport } from "./report.js";
 import { describeSampler } from "./sampler.js";
@@ -43,7 +43,7 @@ function memoryRows(stages: Stage[]): TableRow[] {
     .filter((part) => stages.some(({ memory_estimate }) => memory_estimate[part] > 0))
     .map((part) => [
       MEMORY_LABELS[part],
-      ({ memory_estimate }) => (memory_estimate[part] > 0 ? formatBytes(memory_estimate[part]) : "-"),
+      ({ memory_estimate }) => (memory_estimate[part] > 0 ? formatMemory(memory_estimate[part]) : "-"),
     ]);
 }
 
@@ -70,7 +70,7 @@ export function describeTraining(
       [
         `${plural(rows.read, "row")} read: ${number(rows.written)} usable, ${number(rows.skipped)} skipped, ${number(rows.failed)} failed.`,
         `Model: ${model.architecture}, with ${number(model.parameters)} parameters${trained}.`,
-        `Hardware: ${device.name} with ${formatBytes(device.bytes)}, ${processes} ${processes === 1 ? "process" : "processes"}, ${precision}.`,
+        `Hardware: ${device.name} with ${formatMemory(device.bytes)}, ${processes} ${processes === 1 ? "process" : "processes"}, ${precision}.`,
       ].join("\n"),
       report.review !== null && describeReview(report.review),
       table([
@@ -80,7 +80,7 @@ export function describeTraining(
       isDry && !tooLarge && `That fits, with at least ${100 * MARGIN}% of the memory free.`,
       tooLarge && `That does not fit. ${describeShortfall(tooLarge, report)}`,
       wouldBeRefused && describeRemedies(report.remedies),
-      isDry && sampler && describeSampler(sampler, report),
+      isDry && !wouldBeRefused && sampler && describeSampler(sampler, report),
       isDry && stages.some(isRl) && "In RL, a row's tokens include room for the longest rollout.",
       stages.some((stage) => isRl(stage) && stage.result?.start.grad_norm === 0 && stage.result.end.grad_norm === 0) &&
         "Warning: RL had no gradient at its start or its end, because the rollouts of each prompt all got the same reward.\nIf they were cut off, allow more tokens. If not, the prompts are too hard or too easy for this model.",

@@ -27,40 +27,65 @@ export function planStage(
   settings: TrainSettings,
   context: PlanContext,
 ): StagePlan {
-  const { processes, earlierBatch, earlierRate } = context;
-  const { microBatch, batchSize, epochs = stage.epochs } = settings;
-  const rollouts = stage.rollouts === undefined ? 1 : (settings.rollouts ?? stage.rollouts);
-  const sequencesPerPass = microBatch * processes;
-  const dividesEvenly = (batch: number): boolean => (batch * rollouts) % sequencesPerPass === 0;
-  const defaultBatch = chooseBatch(stage.batch, { rows: lengths.length, epochs }, dividesEvenly);
-  const batch = earlierBatch ?? batchSize ?? defaultBatch;
-  if (!dividesEvenly(batch))
-    throw new RecapkitError(
-      "bad_option",
-      `A step of stage ${stage.name} has ${plural(batch * rollouts, "sequence")}, which cannot be shared evenly as ${processes} × --micro-batch ${microBatch}. Change --batch-size, --micro-batch or --processes.`,
-    );
+  const { processes, earlierRate } = context;
+  const { microBatch, epochs = stage.epochs } = settings;
+  const { batch, rollouts, source } = planBatch(stage, lengths.length, settings, context);
   const sorted = Float64Array.from(lengths).sort();
   const quantile = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1];
   const steps = Math.ceil((epochs * lengths.length) / batch);
   const defaultRate = Number((stage.learningRate * (settings.lora ? ADAPTER_RATE_FACTOR : 1)).toPrecision(6));
-  const defaultSource = batch === stage.batch ? "paper" : "data";
   return {
     name: stage.name,
     rows: lengths.length,
     tokens: { total: sum(lengths), median: quantile(0.5), p95: quantile(0.95), longest: quantile(1) },
     steps: Math.min(steps, settings.maxSteps ?? steps),
     batch,
-    batch_from: batchSize ? "flag" : batch === defaultBatch ? defaultSource : "earlier_run",
+    batch_from: source,
     paper_batch: stage.batch,
     rollouts,
     micro_batch: microBatch,
-    accumulation: (batch * rollouts) / sequencesPerPass,
+    accumulation: (batch * rollouts) / (microBatch * processes),
     learning_rate: earlierRate ?? settings.learningRate ?? defaultRate,
     schedule: stage.schedule,
     warmup: stage.warmup,
     weight_decay: stage.weightDecay,
     ...planMemory(stage, { tokens: quantile(1), sequences: (batch * rollouts) / processes }, settings, context),
   };
+}
+
+/** The `fits` of `planStage`, without a pass over the rows. */
+export function stageFits(
+  stage: StageRecipe,
+  { rows, longest }: { rows: number; longest: number },
+  settings: TrainSettings,
+  context: PlanContext,
+): boolean {
+  const { batch, rollouts } = planBatch(stage, rows, settings, context);
+  const sequences = (batch * rollouts) / context.processes;
+  return planMemory(stage, { tokens: longest, sequences }, settings, context).fits;
+}
+
+function planBatch(
+  stage: StageRecipe,
+  rows: number,
+  settings: TrainSettings,
+  { processes, earlierBatch }: PlanContext,
+): { batch: number; rollouts: number; source: StagePlan["batch_from"] } {
+  const { microBatch, batchSize, epochs = stage.epochs } = settings;
+  const rollouts = stage.rollouts === undefined ? 1 : (settings.rollouts ?? stage.rollouts);
+  const dividesEvenly = (batch: number): boolean => (batch * rollouts) % (microBatch * processes) === 0;
+  const byDefault = chooseBatch(stage.batch, { rows, epochs }, dividesEvenly);
+  const batch = earlierBatch ?? batchSize ?? byDefault.batch;
+  if (!dividesEvenly(batch)) {
+    const advice = earlierBatch
+      ? "The run keeps the batch that it began with, so change --micro-batch or --processes."
+      : "Change --batch-size, --micro-batch or --processes.";
+    throw new RecapkitError(
+      "bad_option",
+      `A step of stage ${stage.name} has ${plural(batch * rollouts, "sequence")}, which cannot be shared evenly as ${processes} × --micro-batch ${microBatch}. ${advice}`,
+    );
+  }
+  return { batch, rollouts, source: batchSize ? "flag" : batch === byDefault.batch ? byDefault.source : "earlier_run" };
 }
 
 /** `sequences` is one process's share of a step. */

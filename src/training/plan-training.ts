@@ -70,7 +70,12 @@ export async function planTraining(
   if (tooLarge && settings.memoryCheck && !settings.dryRun)
     throw new RecapkitError("does_not_fit", `${describeShortfall(tooLarge, facts)}\n${describeRemedies(remedies)}`);
   for (const stage of stages.filter(({ name }) => !isDone(name)))
-    for (const note of [...batchNotes(stage, settings.maxSteps), ...hostNotes(stage, facts)]) settings.onNotice?.(note);
+    for (const note of [
+      ...batchNotes(stage, settings.maxSteps),
+      ...hostNotes(stage, facts),
+      recipe.planWarning?.(stage),
+    ])
+      if (note) settings.onNotice?.(note);
 
   // The earlier run's model is deleted only after all checks pass, so that a mistyped --base does not destroy it.
   if (isFresh) clearTraining(folder, identity);

@@ -2,6 +2,7 @@ import type { InputReview } from "../datasets/review/review-filter.js";
 import type { Place } from "../datasets/rows.js";
 import type { RowLedger } from "../jobs/output/row-ledger.js";
 import type { ResumeRules } from "../support/options/resume.js";
+import type { StagePlan } from "./report.js";
 
 /** The papers' learning rates are for training every weight. LoRA adapters start at zero, and barely move at those rates. */
 export const ADAPTER_RATE_FACTOR = 10;
@@ -65,6 +66,8 @@ export interface Recipe<Extra extends object = object> {
   review?: InputReview;
   /** Yields the rows to train on. Those that it skips or fails are counted in `ledger`, for the report. */
   rows(ledger: RowLedger): AsyncIterable<TrainingRow>;
+  /** A warning that depends on a stage's plan. It is shown before the first stage begins. */
+  planWarning?(stage: StagePlan): string | undefined;
   /** The logged metrics that progress shows beside the loss or the reward, by label. */
   progressMetrics?: Record<string, string>;
   /** Called on each machine for each RL stage. Python gets the address as `RECAPKIT_URL`. */

@@ -74,8 +74,8 @@ export interface StagePlan extends SetUp {
   tokens: { total: number; median: number; p95: number; longest: number };
   steps: number;
   batch: number;
-  /** What decided the batch. `data` means that the paper's would have left too few steps. */
-  batch_from: "paper" | "data" | "flag" | "earlier_run";
+  /** What decided the batch. The paper's would have left too few steps (`data`), or cannot be shared (`processes`). */
+  batch_from: "paper" | "data" | "processes" | "flag" | "earlier_run";
   paper_batch: number;
   /** 1 outside RL. */
   rollouts: number;

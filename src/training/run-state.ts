@@ -16,10 +16,19 @@ export async function withSavedState<Result>(
     const state: SavedState = { status, error, progress, updated_at: new Date().toISOString() };
     store.put("meta", "state", state);
   };
+  // A second signal ends the process at once, so the first is recorded when it comes.
+  const saveInterruption = (): void => {
+    try {
+      save("interrupted");
+    } catch {
+      // The step under way must still finish. The next save reports the fault.
+    }
+  };
+  signal?.addEventListener("abort", saveInterruption);
   try {
     const result = await work((latest) => {
       progress = latest;
-      save("running");
+      save(signal?.aborted ? "interrupted" : "running");
       onProgress?.(progress);
     });
     save("finished");
@@ -28,5 +37,7 @@ export async function withSavedState<Result>(
     if (signal?.aborted) save("interrupted");
     else save("error", messageOf(error));
     throw error;
+  } finally {
+    signal?.removeEventListener("abort", saveInterruption);
   }
 }

@@ -31,6 +31,12 @@ test("vLLM's share always holds the model and one whole rollout, which tensor pa
     expect(Number(plan.gpu_memory_utilization) * 80e9).toBeGreaterThanOrEqual(plan.needed_bytes);
 });
 
+test("vLLM is never given more than a GPU has", () => {
+  const small = { ...FACTS, device: { gpus: 8, bytes: 24e9 } };
+  expect(planSampler({}, small, NODE).gpu_memory_utilization).toBe(0.9);
+  expect(() => planSampler({ vllmGpuMemoryUtilization: 1 }, small, NODE)).toThrow("more than a whole GPU");
+});
+
 test.each([
   [{ engine: "vllm" as const }, BLOCKED, "--engine vllm: it has a sliding window"],
   [{ vllmTensorParallelSize: 2 }, { ...FACTS, vllm: null }, "not installed"],

@@ -99,10 +99,11 @@ export function planSampler(
   if (givenShare !== undefined && givenShare < leastShare)
     throw new RecapkitError(
       "bad_option",
-      `--vllm-gpu-memory-utilization: the model and the cache of one whole rollout need ${leastShare}. Raise it, or --vllm-tensor-parallel-size, or lower --max-tokens.`,
+      `--vllm-gpu-memory-utilization: the model and the cache of one whole rollout need ${leastShare > 1 ? "more than a whole GPU. Raise" : `${leastShare}. Raise it, or`} --vllm-tensor-parallel-size, or lower --max-tokens.`,
     );
   const leftShare = Math.floor(100 * (USABLE_SHARE - heldBytes / device.bytes)) / 100;
-  const defaultShare = device.gpus > 0 ? Math.max(leastShare, leftShare) : null;
+  // A plan that does not fit may still be run, with --no-memory-check, and vLLM cannot have more than there is.
+  const defaultShare = device.gpus > 0 ? Math.min(USABLE_SHARE, Math.max(leastShare, leftShare)) : null;
   return {
     engine: "vllm",
     gpu_memory_utilization: givenShare ?? defaultShare,

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { option } from "../support/options/declare.js";
 import { resumeRules } from "../support/options/resume.js";
 import { chooseSetUp, fitsIn } from "./choose-set-up.js";
-import { batchNotes } from "./describe-plan.js";
+import { batchNotes, describeShortfall } from "./describe-plan.js";
 import { launcherArgs } from "./launcher.js";
 import { estimateMemory } from "./memory.js";
 import { sizeFromConfig, withAdapters } from "./model-size.js";
@@ -34,7 +34,21 @@ describe("the batch", () => {
     expect(plan(sft, 31_000)).toMatchObject({ batch: 512, batch_from: "paper", steps: 303, accumulation: 512 });
     expect(plan(sft, 31_000, { microBatch: 2 }, { processes: 32 })).toMatchObject({ batch: 512, accumulation: 8 });
     expect(plan(rl, 14_135)).toMatchObject({ batch: 64, steps: 221 });
-    expect(() => plan(sft, 31_000, {}, { processes: 3 })).toThrow("cannot be shared evenly");
+  });
+
+  test("is the nearest that the processes can share, and is refused only if it was given", () => {
+    const [three, six] = [3, 6].map((processes) => plan(sft, 31_000, {}, { processes }));
+    expect([three.batch, six.batch, plan(rl, 14_135, {}, { processes: 6 }).batch]).toEqual([513, 510, 63]);
+    expect(batchNotes(three)).toEqual([expect.stringMatching(/513 and not the paper's 512, so that the processes/)]);
+    expect(plan(sft, 31_000, {}, { processes: 3, earlierBatch: 513 }).batch_from).toBe("processes");
+    expect(() => plan(sft, 31_000, { batchSize: 512 }, { processes: 3 })).toThrow("cannot be shared evenly");
+    const upTo = (max) => fc.integer({ min: 1, max });
+    fc.assert(
+      fc.property(fc.constantFrom(sft, rl), upTo(20_000), upTo(200), upTo(7), (stage, rows, processes, microBatch) => {
+        const { accumulation } = plan(stage, rows, { microBatch }, { processes });
+        expect(Number.isInteger(accumulation) && accumulation > 0).toBe(true);
+      }),
+    );
   });
 
   test("is fitted to a pilot, which is told so", () => {
@@ -193,6 +207,14 @@ describe("the set-up", () => {
       { numRuns: 150 },
     );
     expect([...tried]).toEqual(expect.arrayContaining(["--lora", "--max-tokens", "--sharding", "more GPUs"]));
+  });
+
+  test.each([
+    [24e9, "about 24 GB", "Only 21.6 GB"],
+    [21.604e9, "about 21.604 GB", "Only 21.6 GB"],
+  ])("that needs %d bytes is told apart from what is usable", (total, needed, usable) => {
+    const stage = { name: "1", ...NONE, memory_estimate: { total } };
+    expect(describeShortfall(stage, onGpus(QWEN, 1, 24, 10))).toMatch(new RegExp(`${needed}.*${usable}.*24 GB`));
   });
 
   test("stays as a checkpoint was saved", () => {

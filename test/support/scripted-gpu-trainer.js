@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // Stands for Python on a machine with $GPUS GPUs of 80 GB. It sizes the model from its config, and makes every second row
-// as long as is allowed. A stage fails at once, after saving a checkpoint if $SAVES is set.
+// as long as is allowed. A stage fails at once, after saving a checkpoint if $SAVES is set. With $HANGS, its first
+// step lasts until stdin closes.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sizeFromConfig, withAdapters } from "../../dist/training/model-size.js";
@@ -21,6 +22,10 @@ if (step === "prepare") {
     const tokens = Object.fromEntries(job.stage_names.map((name) => [name, at % 2 ? 500 : limit]));
     say("row", { id, place, tokens, fault: null });
   }
+} else if (process.env.HANGS) {
+  say("training", { stop_file: join(job.work, "stop") });
+  say("notice", { message: "In a step." });
+  process.stdin.resume();
 } else {
   if (process.env.SAVES) {
     const checkpoint = join(job.work, "stages", step, "checkpoint-1");

@@ -64,16 +64,20 @@ export async function connectToRewardServer(url: string, signal?: AbortSignal): 
   return { url: root, token, close: async () => {} };
 }
 
-/** Asks the server where its classifier runs. Returns a warning if that will make each step wait. */
-export async function slowRewardWarning({ url, token }: RewardService, rollouts: number): Promise<string | undefined> {
-  const seconds = rollouts * CPU_SECONDS_PER_ROLLOUT;
-  if (seconds < SLOW_STEP_SECONDS) return undefined;
+/** Asks the server whether it scores captions with a classifier on the CPU. */
+export async function classifiesOnCpu({ url, token }: RewardService): Promise<boolean> {
   const headers = token ? { authorization: `Bearer ${token}` } : {};
   // A proxy may pass on only the scoring route, which is all that training needs.
   const about = await request(`${url}/health`, { headers, headersTimeout: TIMEOUT_MS })
     .then(({ body }) => body.json())
     .catch(() => undefined);
-  if (field(about, "classifier_device") !== "cpu" || field(about, "profile") === "saga") return undefined;
+  return field(about, "classifier_device") === "cpu" && field(about, "profile") !== "saga";
+}
+
+/** Returns a warning if a classifier on the CPU will make a step of this many rollouts wait. */
+export function slowRewardWarning(rollouts: number): string | undefined {
+  const seconds = rollouts * CPU_SECONDS_PER_ROLLOUT;
+  if (seconds < SLOW_STEP_SECONDS) return undefined;
   return `Warning: the reward's classifier runs on the CPU, so a step of ${plural(rollouts, "rollout")} will be slow: about ${Math.round(seconds / 60)} min on two cores. Give the reward server a GPU, or serve the classifier and name it with --classifier-url.`;
 }
 

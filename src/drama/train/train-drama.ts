@@ -22,6 +22,7 @@ import { FrameStore } from "./frame-store.js";
 import { type DramaTrainOptions, PAPER, resolveOptions } from "./options.js";
 import { planResume } from "./resume.js";
 import {
+  classifiesOnCpu,
   connectToRewardServer,
   countUnscored,
   slowRewardWarning,
@@ -76,14 +77,13 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
     settings.cache ?? resolve(out ?? "", STATE_FOLDER, REWARDS_FOLDER + (machineRank ? `-${machineRank}` : ""));
   const serveRewards = (): Promise<RewardService> =>
     rewardUrl ? connectToRewardServer(rewardUrl, signal) : startRewardServer({ ...settings.reward, cache }, settings);
+  let isRewardOnCpu = false;
   // The reward server is tried early, so that a wrong setting shows before days of SFT. Our own server writes in the
   // output folder, so it is tried in `rows`, once the folder is open.
   const checkRewardServer = async (): Promise<void> => {
     if (!hasRl || dryRun) return;
     const server = await serveRewards();
-    const { batchSize = PAPER.rl.batch, rollouts = PAPER.rl.rollouts as number } = settings;
-    const warning = await slowRewardWarning(server, batchSize * rollouts).finally(() => server.close());
-    if (warning) onNotice?.(warning);
+    isRewardOnCpu = await classifiesOnCpu(server).finally(() => server.close());
   };
   if (rewardUrl) await checkRewardServer();
   else if (hasRl) checkRewardModels(settings);
@@ -120,6 +120,8 @@ export async function trainDrama(options: DramaTrainOptions): Promise<DramaTrain
       inputs: [...names, ...(graphFiles?.files ?? [])],
       review,
       rows,
+      planWarning: ({ name, batch, rollouts }) =>
+        name === "rl" && isRewardOnCpu ? slowRewardWarning(batch * rollouts) : undefined,
       progressMetrics: PROGRESS_METRICS,
       serveRewards() {
         const warning = !extractsGraphs && machineRank === 0 && recordScorer(out as string);
