@@ -122,6 +122,44 @@ describe.skipIf(process.platform !== "linux")("the vLLM engine, with a scripted 
     expect(await endOf({ stop_token_ids: [256] })).toEqual(["stop", 7]);
   });
 
+  it("never reports more than the cache holds", async () => {
+    const { complete } = await served({ response: "x".repeat(99), cacheLimit: 62 }, { cacheTokens: 64 });
+    const { choices, usage } = await complete({});
+    expect([choices[0].ended_by, usage.total_tokens, usage.kv_cache.peak_tokens]).toEqual(["cache_limit", 64, 64]);
+    await expect(complete({ prompt: "x".repeat(63) })).rejects.toThrow(
+      "needs 64 tokens and a response at least 1 more",
+    );
+  });
+
+  it("counts the same evictions in /metrics as in the replies, on both engines", async () => {
+    const earlier = RESPONSE.slice("<think>".length, RESPONSE.indexOf("</think>"));
+    const anywhere = { blockMaskingConfig: { require_assistant_section: false } };
+    for (const { client, metric } of [await served({}, anywhere), await mementoServer(anywhere)]) {
+      const { usage } = await client.completions.create({ model: "any", prompt: earlier, n: 2, max_tokens: 1 });
+      expect(usage.kv_cache.evicted_blocks).toBe(4);
+      expect(await metric("evicted_blocks_total")).toBe(4);
+      expect(await metric("evicted_tokens_total")).toBe(usage.kv_cache.evicted_tokens);
+    }
+  });
+
+  it("gives each token's offset in characters of the text", async () => {
+    const { complete } = await served({ response: "é!" });
+    const [{ text, logprobs }] = (await complete({ prompt: "é😀 你", echo: true, logprobs: 0 })).choices;
+    expect(text).toBe("é😀 你é!");
+    // The first token is the BOS, which is not in the text. Each of the others is one byte.
+    expect(logprobs.text_offset).toEqual([0, 0, 0, 1, 1, 1, 1, 2, 3, 3, 3, 4, 4, 5]);
+  });
+
+  it("leaves none of vLLM's processes behind after Ctrl-C", async () => {
+    const { flags, calls } = scripted({ hasHelper: true });
+    const { child, done, printed } = start(["memento", "serve", ...flags, "--port", "0"]);
+    await vi.waitFor(() => expect(printed()).toContain("with vLLM"), 30_000);
+    expect(isRunning(calls("helper")[0])).toBe(true);
+    child.kill("SIGINT");
+    expect((await done).code).toBe(0);
+    expect(isRunning(calls("helper")[0])).toBe(false);
+  });
+
   it("aborts in vLLM a request that meets a stop string or loses its client", async () => {
     const { chat, complete, calls, metric } = await served();
     const { choices } = await complete({ prompt: "Hang 1", stop: " times" });
@@ -247,6 +285,64 @@ describe.skipIf(process.platform !== "linux")("the vLLM engine, with a scripted 
     await expect(evaluation).rejects.toThrow("To resume it");
   });
 
+  it("refuses restart mode and a mistyped folder before it starts anything", async () => {
+    const { options, calls, write, path } = scripted();
+    const notices = [];
+    const settings = { ...options, onNotice: (notice) => notices.push(notice) };
+    for (const restart of [{ restartMode: true }, { blockMaskingConfig: { restart_mode: true } }])
+      await expect(generateMemento({ ...settings, prompt: "Hi", ...restart })).rejects.toThrow("Restart mode");
+    const input = write("problems.jsonl", [{ problem: "6 × 7?", answer: "42" }]);
+    const evaluation = evaluateMementos({ ...settings, input, out: path("out"), restartMode: true });
+    await expect(evaluation).rejects.toThrow("Restart mode");
+    expect([notices, calls("started")]).toEqual([[], []]);
+
+    const flags = ["memento", "generate", "Hi", "--engine", "vllm", "--python", path("no-python"), "--model"];
+    const stderrOf = async (model) => (await cli([...flags, model], { cwd: path(".") })).stderr;
+    expect(await stderrOf("checkpoint/modle")).toMatch(/^error: .*no such folder in checkpoint.*hf:checkpoint\/modle/);
+    expect(await stderrOf("hf:checkpoint/modle")).toContain("Starting vLLM on checkpoint/modle.");
+  });
+
+  it("runs a training that has no GGUF, with a virtual environment's folder as its Python", async () => {
+    const { options, write, path } = scripted({}, "trained/model");
+    chmodSync(write("venv/bin/python", readFileSync(options.python, "utf8")), 0o755);
+    const generate = (python) => generateMemento({ model: path("trained"), python, prompt: "Hi" });
+    expect((await generate(path("venv"))).model.engine).toBe("vllm");
+    await expect(generate(path("trained"))).rejects.toThrow("trained/bin/python cannot be run");
+  });
+
+  it("reports an evaluation's settings in force, and names the flag that a rerun changes", async () => {
+    const log =
+      "INFO 01-01 Initializing a V1 LLM engine (v0.36.0) with config: model='m', dtype=torch.bfloat16, seed=0";
+    const memento = { format_version: 1, keep_last_n_blocks: 1 };
+    const { options, calls, write, path } = scripted({ device: "cuda", log, memento });
+    const input = write("problems.jsonl", [{ problem: "6 × 7?", answer: "42" }]);
+    const vllmArgs = { quantization: "fp8", model_loader_extra_config: { key: "a-secret" } };
+    const settings = { ...options, input, out: path("out"), vllmArgs };
+    // The second run makes its report from stored replies alone.
+    for (const overwrite of [false, true]) {
+      const report = await evaluateMementos({ ...settings, overwrite });
+      expect(report.engines).toMatchObject([
+        { engine: "vllm", device: "cuda", dtype: "bfloat16", eviction: { keep_last_n_blocks: 1 }, samples: 1 },
+      ]);
+      expect(report.settings.vllm_args).toEqual({
+        quantization: "fp8",
+        model_loader_extra_config: expect.stringMatching(/^[\da-f]+$/),
+      });
+      expect(readFileSync(path("out/results.md"), "utf8")).toMatch(
+        /vLLM on cuda, in bfloat16. Eviction: keep.+blocks 1,/,
+      );
+    }
+    expect(calls("started")).toHaveLength(1);
+    for (const [changes, flag] of [
+      [{ dtype: "float16" }, "--dtype"],
+      [{ vllmArgs: {} }, "--vllm-args"],
+      [{ cacheTokens: 64 }, "--cache-tokens"],
+    ]) {
+      const { message } = await evaluateMementos({ ...settings, ...changes }).catch((error) => error);
+      expect(message.match(/\S+(?=: was)/g)).toEqual([flag]);
+    }
+  });
+
   it("evaluates a training's folder, and asks again only for other weights", async () => {
     const { options, calls, write, path } = scripted({}, "trained/model");
     const input = write("problems.jsonl", [
@@ -276,6 +372,20 @@ describe.skipIf(process.platform !== "linux")("the vLLM engine, with a scripted 
     program("nvidia-smi", "echo 'GPU 0: NVIDIA H100'");
     for (const _ of [1, 2]) expect((await generate()).response).toBe(RESPONSE);
     expect(readFileSync(path("uv-calls"), "utf8").match(/--extra \w+/g)).toEqual(["--extra vllm"]);
+  });
+
+  it("shows in doctor's table a Python that has no vLLM, with a remedy that works on this machine", async () => {
+    const { write, path } = scripted();
+    const program = (name, text) => chmodSync(write(`bin/${name}`, `#!/bin/sh\n${text}\n`), 0o755);
+    program("python", "exit 1");
+    const { code, stdout } = await cli(["doctor", "--python", path("bin/python")], { env: { PATH: path("bin") } });
+    expect(code).toBe(1);
+    expect(stdout).toMatch(/vLLM +missing.*No module named 'vllm'.*for this hardware/s);
+    expect(stdout).not.toContain("leave out --python");
+    program("nvidia-smi", "echo 'GPU 0: NVIDIA H100'");
+    vi.stubEnv("PATH", path("bin"));
+    const { runSelfTest } = await import("../dist/memento/decode/vllm/self-test.js");
+    expect((await runSelfTest({ python: path("bin/python") })).error).toContain("leave out --python");
   });
 
   it("shows the self-test's gap in doctor, and exits 1 if it fails", async () => {

@@ -93,7 +93,7 @@ describe("memento serve on a real vLLM", { tags: "vllm" }, () => {
     const { ended_by, kv_cache } = await complete({ prompt, logit_bias: { 20: 100 } });
     expect(ended_by).toBe("cache_limit");
     expect(kv_cache.full_peak_tokens).toBeGreaterThan(900);
-    expect(Math.abs(kv_cache.peak_tokens - 256)).toBeLessThanOrEqual(1);
+    expect(kv_cache.peak_tokens).toBe(256);
   });
 
   it("aborts a request in vLLM when its client leaves", async () => {

@@ -55,6 +55,8 @@ export interface ChatReply {
   /** All that the model wrote. Thinking that the server sent in a separate field is put back, in think tags. */
   whole: string;
   cache?: KvCacheUsage;
+  /** How a model that runs in this process was set up, as plain data. */
+  setup?: object;
   /** `frames_unseen` means that the server answered, but the video frames never reached the model. */
   ending: "complete" | "cut_off" | "refused" | "timed_out" | "frames_unseen";
   usage: Usage | undefined;

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { basename, delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { cacheFolder } from "../support/cache-folder.js";
@@ -55,7 +55,15 @@ export function existingPython({ python }: PythonSettings, name: EnvironmentName
   const installed = [folderOf(name), folderOf("train-vllm")]
     .filter((folder) => existsSync(join(folder, READY_FILE)))
     .map((folder) => programIn(folder, "python"));
-  return (python ?? process.env.RECAPKIT_PYTHON) || installed.find((interpreter) => existsSync(interpreter));
+  const given = python ?? process.env.RECAPKIT_PYTHON;
+  return given ? interpreterOf(given) : installed.find((interpreter) => existsSync(interpreter));
+}
+
+/** A virtual environment's folder stands for its Python. A bare name such as `python` may be both a folder and a command. */
+function interpreterOf(given: string): string {
+  const inside = programIn(given, "python");
+  const isFolder = basename(given) !== given && existsSync(given) && statSync(given).isDirectory();
+  return isFolder || existsSync(inside) ? inside : given;
 }
 
 /** Whether PyPI's build of vLLM runs here. It needs Linux and an NVIDIA GPU. */

@@ -1,5 +1,6 @@
 // Stands in for a Python that has vLLM: it speaks child.py's protocol, and then serves as vLLM does on a Unix socket.
 // A token is a byte or one of SPECIALS. The model's config.json has the script, and calls.jsonl beside it gets a record.
+import { spawn } from "node:child_process";
 import { appendFileSync, chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { Socket } from "node:net";
@@ -65,6 +66,9 @@ function runChild(folder) {
     tokenize: (text, parseControls) => tokenize(text, parseControls ? script.specials : []),
     serve(args) {
       record({ args });
+      if (script.log) console.log(script.log);
+      // This one is in vLLM's process group, and holds none of its pipes.
+      if (script.hasHelper) record({ helper: spawn("sleep", ["60"], { stdio: "ignore" }).pid });
       if (script.startLog) setImmediate(() => die(script.startLog));
       else if (!script.neverStarts) serve(args, script, record);
       return null;

@@ -156,7 +156,10 @@ export function vllmProbe(test: SelfTest | undefined): Probe {
     name: "vLLM",
     required: false,
     needed_for: "--engine vllm",
-    how_to_get: "on Linux with an NVIDIA GPU, its first use installs it; or name a Python that has it with --python",
-    found: test ? ("error" in test ? "present" : `${test.vllm} (${test.device})`) : null,
+    how_to_get:
+      test?.missing && "error" in test
+        ? test.error
+        : "on Linux with an NVIDIA GPU, its first use installs it; or name a Python that has it with --python",
+    found: test && !test.missing ? ("error" in test ? "present" : `${test.vllm} (${test.device})`) : null,
   };
 }

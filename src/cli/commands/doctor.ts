@@ -31,7 +31,7 @@ export const command = defineCommand({
         table([[`recapkit ${VERSION}`, "Found", "Needed for"], ...rows], 3),
         missing.length > 0 &&
           ["To get the rest:", ...missing.map(({ name, how_to_get }) => `  ${name}: ${how_to_get}`)].join("\n"),
-        selfTest && describeSelfTest(selfTest),
+        selfTest && !selfTest.missing && describeSelfTest(selfTest),
         isBroken
           ? "Something that every job needs is missing."
           : "All that a memento build with no model needs is here.",

@@ -23,6 +23,8 @@ export interface Generation {
   tokens?: { prompt: number; completion: number };
   /** How much KV cache the generation used, if the server reports it. */
   cache?: KvCacheUsage;
+  /** How a local model was set up. It is stored with each reply, since a rerun may never load the model. */
+  setup?: object;
 }
 
 export interface SampleRequest {
@@ -92,10 +94,10 @@ export function createSampler(model: string, retries: number, services: CallServ
 }
 
 function toGeneration(reply: ChatReply): Generation | Fault {
-  const { whole, ending, usage, cache } = reply;
+  const { whole, ending, usage, cache, setup } = reply;
   const isCutOff = ending === "cut_off";
   const fault = isCutOff ? undefined : findEndingFault(reply);
   // Some gateways report zeros instead of real counts.
   const tokens = usage?.prompt ? { prompt: usage.prompt, completion: usage.completion } : undefined;
-  return fault ?? { response: whole, isCutOff, tokens, cache };
+  return fault ?? { response: whole, isCutOff, tokens, cache, ...(setup && { setup }) };
 }

@@ -72,6 +72,6 @@ export interface Completion extends CacheUse {
 export function requireRoom(peak: number, cacheTokens: number): void {
   if (peak === 0) throw new RecapkitError("bad_request", "The prompt is empty.");
   if (peak < cacheTokens) return;
-  const sizes = `The prompt needs ${plural(peak, "token")} of a cache that holds ${plural(cacheTokens, "token")}`;
+  const sizes = `The prompt needs ${plural(peak, "token")} and a response at least 1 more, in a cache that holds ${plural(cacheTokens, "token")}`;
   throw new RecapkitError("context_length_exceeded", `${sizes}. Shorten it, or raise --cache-tokens.`);
 }

@@ -1,7 +1,7 @@
 import { RecapkitError } from "../../support/errors.js";
 import { snakeCased } from "../../support/options/declare.js";
 import { delimiterNames, toEvictionSettings } from "../microsoft/masking-config.js";
-import { chooseEngine } from "./choose-engine.js";
+import { chooseEngine, vllmName } from "./choose-engine.js";
 import type { Completion, CompletionRequest } from "./completion.js";
 import type { DecoderInfo } from "./decoder-info.js";
 import type { Capacity, Engine, OpenModel } from "./engine.js";
@@ -37,7 +37,8 @@ export class Decoder {
 
   /** `templateText` stands in for the file that `--chat-template` names, where that file is on another machine. */
   static async open(given: DecodeSettings & { templateText?: string }, capacity: Capacity): Promise<Decoder> {
-    const settings = { ...given, ...chooseEngine(given) };
+    const choice = chooseEngine(given);
+    const settings = { ...given, ...choice, ...(choice.engine === "vllm" && { model: vllmName(choice.model) }) };
     const { blockMaskingConfig: config, temperature, topP, topK } = settings;
     const ownTemplate = given.templateText ?? (given.chatTemplate && (await readChatTemplate(given.chatTemplate)));
     const model = await ENGINES[settings.engine](settings, capacity);
@@ -68,6 +69,7 @@ export class Decoder {
       engine: this.engineName,
       architecture: model.architecture,
       device: model.device,
+      dtype: engine.dtype ?? null,
       max_model_len: engine.positions,
       cache_tokens: engine.cacheTokens,
       cache_bytes: engine.cacheBytes,

@@ -36,6 +36,8 @@ export interface Engine {
   readonly positions: number;
   readonly cacheTokens: number;
   readonly cacheBytes: number;
+  /** The number type that it computes in, if the model's file does not decide that. */
+  readonly dtype?: string;
   /** Whether a request may have `promptLogprobs`. */
   readonly scoresPrompts: boolean;
   /** Resolves, with the cause, if the engine stops for good without being closed. */

@@ -92,6 +92,7 @@ async function buildEvalJob(settings: MementoEvalSettings, local: LocalModel | u
   const generationConfig = model ? resolveGenerationConfig(settings, model, local?.identity) : undefined;
   const rules = resumeRules(mementoEvalOptions, settings, {
     ...(generationConfig && { ...samplingSettings(generationConfig), samples, maxTokens: generationConfig.maxTokens }),
+    ...local?.storedSettings,
     prompt: settings.prompt && shortHashOf(generationConfig?.prompts),
     extraBody: generationConfig && settings.extraBody && shortHashOf(settings.extraBody),
   });

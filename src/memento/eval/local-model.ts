@@ -14,9 +14,11 @@ import {
   findUnfinishedTraining,
   isHuggingFaceFolder,
   modelName,
+  vllmName,
 } from "../decode/choose-engine.js";
 import type { Step } from "../decode/completion.js";
 import { Decoder } from "../decode/decoder.js";
+import type { EngineSetup } from "../decode/decoder-info.js";
 import { requireGguf } from "../decode/llama/gguf-metadata.js";
 import { DEFAULT_SWAP_GB, type DecodeSettings, decodeOptions, SLOTS } from "../decode/options.js";
 import { readChatTemplate } from "../decode/text/template-file.js";
@@ -31,6 +33,8 @@ export interface LocalModel {
   name: string;
   /** A hash of the weights, and of the settings that affect a reply but are not part of a request. */
   identity: string;
+  /** What the output folder records in place of the identity, so that a refused rerun names the flag that changed. */
+  storedSettings: Record<string, unknown>;
   chat: Chat;
   /** The settings with which a worker opens the same model. */
   chatSettings: object;
@@ -59,11 +63,12 @@ export async function openLocalModel(
   const choice = chooseEngine(decoding);
   const { engine } = choice;
   const path = await findWeights(choice, decoding, downloads);
-  const { chatTemplate, cacheTokens, maxModelLen, dtype, vllmArgs } = decoding;
+  const { chatTemplate, cacheTokens, maxModelLen, dtype = "auto", vllmArgs } = decoding;
   const templateText = settings.templateText ?? (chatTemplate && (await readChatTemplate(chatTemplate)));
   // Stored replies are keyed by the file as it is, with its own line endings.
   const templateFile = settings.templateFile ?? (chatTemplate && readFileSync(chatTemplate, "utf8"));
-  const shared = [path && (await weightsDigest(path)), templateFile, cacheTokens, maxModelLen];
+  const weights = path && (await weightsDigest(path));
+  const shared = [weights, templateFile, cacheTokens, maxModelLen];
 
   const closing = new AbortController();
   let opening: Promise<Decoder> | undefined;
@@ -74,8 +79,20 @@ export async function openLocalModel(
     return opening;
   });
   const model = existsSync(choice.model) ? resolve(choice.model) : choice.model;
+  const name = engine === "vllm" ? modelName(choice) : basename(choice.model);
+  const vllmSettings = {
+    model: `${name} (${shortHashOf([weights])})`,
+    engine,
+    dtype,
+    vllmArgs: vllmArgs && withLongValuesHashed(vllmArgs),
+    chatTemplate: templateFile && shortHashOf(templateFile),
+    cacheTokens,
+    maxModelLen,
+  };
   return {
-    name: engine === "vllm" ? modelName(choice) : basename(choice.model),
+    name,
+    // Released folders of a GGUF's evaluation record the identity whole.
+    storedSettings: engine === "vllm" ? vllmSettings : {},
     identity: shortHashOf(engine === "vllm" ? [...shared, engine, dtype, vllmArgs] : shared),
     chatSettings: { ...decoding, engine, model, templateFile, templateText, ...PROCESS_ONLY },
     chat: async ({ messages, maxTokens, extra }, signal) => {
@@ -93,11 +110,13 @@ export async function openLocalModel(
         throw isTooLong ? new CallError("rejected", error.message) : error;
       });
       const { finalText, reason, promptTokens, tokens, peak, area } = await start();
+      const { device, dtype, eviction: inForce } = decoder.info;
       const whole = pieces.join("") + finalText;
       return {
         text: whole,
         whole,
         cache: { peak, area },
+        setup: { engine, device, dtype, eviction: inForce } satisfies EngineSetup,
         exhaustedForMs: undefined,
         ending: reason === "stop" ? "complete" : "cut_off",
         usage: { prompt: promptTokens, cached: 0, completion: tokens },
@@ -110,6 +129,14 @@ export async function openLocalModel(
   };
 }
 
+/** A report gets shared, and anything longer than a word or a number may hold a key or a path. */
+function withLongValuesHashed(flags: Record<string, unknown>): Record<string, unknown> {
+  const isShort = (value: unknown): boolean => /^"?[\w.-]{1,16}"?$/.test(JSON.stringify(value));
+  return Object.fromEntries(
+    Object.entries(flags).map(([name, value]) => [name, isShort(value) ? value : shortHashOf(value)]),
+  );
+}
+
 /** The model's file or folder. One from the hub is downloaded, since its weights are what identifies it. */
 async function findWeights(
   { engine, model }: EngineChoice,
@@ -118,5 +145,5 @@ async function findWeights(
 ): Promise<string | undefined> {
   if (engine === "llama.cpp") await requireGguf(model);
   if (existsSync(model)) return model;
-  return downloads ? (await import("../decode/vllm/python.js")).downloadModel(model, settings) : undefined;
+  return downloads ? (await import("../decode/vllm/python.js")).downloadModel(vllmName(model), settings) : undefined;
 }

@@ -76,7 +76,7 @@ export const mementoEvalOptions = z
     ...problemOptions,
     ...inputOptions,
     ...samplingOptions,
-    // Resuming ignores these, because the key of each stored reply already includes those that affect it.
+    // The local model records those that affect a reply, and each stored reply's key includes them.
     ...group("For a model that runs here", engineOptions, { resume: "ignore" }),
     ...evictionOptions,
     ...workOptions,

@@ -8,6 +8,7 @@ import {
 import { coverageNotes, formatVerdicts, listSection, type Page, paragraph, scoreTable } from "../../evaluation/page.js";
 import { sum } from "../../support/numbers.js";
 import { excerpt, plural } from "../../support/text.js";
+import { describeEviction, engineLabel } from "../decode/decoder-info.js";
 import type { MementoEvalReport } from "./report.js";
 
 /** Lays out a report for the terminal, `results.md` and the viewer. */
@@ -37,6 +38,11 @@ export function mementoPage(report: MementoEvalReport): Page {
   ]);
   return [
     ...paragraph(`${modelLabel} on ${plural(problems, "problem")}, ${size}: ${formatVerdicts(verdicts)}.${leftOut}`),
+    ...(report.engines ?? []).flatMap(({ engine, device, dtype, eviction, samples }) =>
+      paragraph(
+        `${plural(samples, "sample")} from ${engineLabel(engine)} on ${device}${dtype ? `, in ${dtype}` : ""}. Eviction: ${describeEviction(eviction)}.`,
+      ),
+    ),
     ...scoreTable(Object.fromEntries(scores), "Problems", footnote),
     ...modelTable(models),
     ...paragraph(

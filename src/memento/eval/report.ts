@@ -1,6 +1,7 @@
 import type { VerdictCounts } from "../../evaluation/items.js";
 import type { Score } from "../../evaluation/metrics.js";
 import type { RunReport } from "../../jobs/job.js";
+import type { EngineSetup } from "../decode/decoder-info.js";
 import type { PUBLISHED } from "./presets.js";
 
 /** `report.json` of `memento eval`. Its `rows` count samples, plus the input rows that gave no sample. */
@@ -8,6 +9,8 @@ export interface MementoEvalReport extends RunReport {
   /** Null for saved responses. */
   model: string | null;
   settings: Record<string, unknown>;
+  /** For a model that ran here: the settings in force. Replies from unlike machines make several entries. */
+  engines?: (EngineSetup & { samples: number })[];
   problems: number;
   /** The most common number of samples among the problems. */
   samples_per_problem: number;

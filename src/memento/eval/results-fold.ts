@@ -36,6 +36,8 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
   /** Separate tallies for each model that saved responses name. */
   private readonly models = new Map<string, Map<string, ProblemTally>>();
   private readonly problems = new Map<string, ProblemTally>();
+  /** How many responses each setup of a local model gave, by its JSON. */
+  private readonly engines = new Map<string, number>();
   private readonly counts = {
     responses: 0,
     withCacheReport: 0,
@@ -59,6 +61,8 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
     const { response, isCutOff, tokens, cache } = (graded.generation ?? unit.saved) as Generation;
     const { counts, ratioSums } = this;
     for (const tally of this.talliesFor(unit)) tally.add(graded);
+    const engine = graded.generation?.setup && JSON.stringify(graded.generation.setup);
+    if (engine) this.engines.set(engine, (this.engines.get(engine) ?? 0) + 1);
     counts.responses++;
     counts.withCacheReport += Number(cache !== undefined);
     counts.withTokenCounts += Number(tokens !== undefined);
@@ -129,6 +133,9 @@ export class ResultsFold implements Fold<SampleUnit, GradedSample, MementoEvalRe
       warnings: [...run.warnings, ...votingWarnings],
       model: setup.model ?? null,
       settings: setup.settings,
+      ...(this.engines.size > 0 && {
+        engines: [...this.engines].map(([engine, samples]) => ({ ...JSON.parse(engine), samples })),
+      }),
       problems: items.length,
       samples_per_problem: typicalSamples,
       verdicts,

@@ -2,7 +2,7 @@ import { defineCommand, EXIT } from "../../../jobs/command/command.js";
 import { gigabytes, number } from "../../../jobs/command/render.js";
 import { serverFlags, serving } from "../../../jobs/command/serving.js";
 import { vllmFlags } from "../../microsoft/server-flags.js";
-import type { DecoderInfo } from "../decoder-info.js";
+import { type DecoderInfo, describeEviction, engineLabel } from "../decoder-info.js";
 import { mementoServerOptions } from "./options.js";
 
 export const command = defineCommand({
@@ -27,12 +27,9 @@ export const command = defineCommand({
 
 function describeServer(model: DecoderInfo): string {
   const { engine, architecture, device, cache_tokens, cache_bytes, max_model_len, eviction } = model;
-  const settings = Object.entries(eviction).map(
-    ([name, value]) => `${name} ${name === "max_block_tokens" && value === 0 ? "off" : value}`,
-  );
   return [
-    `A ${architecture} model on ${device} with ${engine === "vllm" ? "vLLM" : engine}, up to ${number(max_model_len)} tokens long. Cache: ${number(cache_tokens)} tokens (${gigabytes(cache_bytes / 1e9)} GB).`,
-    `Eviction: ${eviction.keep_last_n_blocks === -1 ? "off" : settings.join(", ")}.`,
+    `A ${architecture} model on ${device} with ${engineLabel(engine)}, up to ${number(max_model_len)} tokens long. Cache: ${number(cache_tokens)} tokens (${gigabytes(cache_bytes / 1e9)} GB).`,
+    `Eviction: ${describeEviction(eviction)}.`,
     "POST /v1/chat/completions or /v1/completions; GET /v1/models, /health, /metrics or /openapi.json.",
   ].join("\n");
 }

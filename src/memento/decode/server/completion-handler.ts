@@ -160,7 +160,7 @@ export class CompletionHandler {
         signal,
         seed: [seed, sample],
         onStep: (step) => {
-          this.metrics.countStep(step);
+          this.metrics.countToken();
           choice.add(step);
           response.markChanged(choice);
         },

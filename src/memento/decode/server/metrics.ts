@@ -1,6 +1,6 @@
 import { Counter, Histogram, type Registry } from "prom-client";
 import { addCounter, addGauge } from "../../../http/metrics.js";
-import type { Completion, Step } from "../completion.js";
+import type { Completion } from "../completion.js";
 import type { Engine, EngineLoad } from "../engine.js";
 
 const POWERS_OF_TWO = Array.from({ length: 10 }, (_, step) => 256 * 2 ** step);
@@ -19,7 +19,11 @@ export function addDecodeMetrics(registry: Registry, engine: Engine) {
   };
   const sequences = addCounter(registry, "sequences", "Sequences that have ended.", "ended_by");
   const generated = addCounter(registry, "generated_tokens", "Tokens generated.");
-  const evictedBlocks = addCounter(registry, "evicted_blocks", "Generated blocks that left the cache.");
+  const evictedBlocks = addCounter(
+    registry,
+    "evicted_blocks",
+    "Blocks evicted from finished sequences, prompts included.",
+  );
   const evictedTokens = addCounter(registry, "evicted_tokens", "Tokens of the evicted blocks.");
   const peaks = new Histogram({
     name: "recapkit_sequence_peak_tokens",
@@ -49,13 +53,11 @@ export function addDecodeMetrics(registry: Registry, engine: Engine) {
   total("preemptions_swapped", "Sequences moved out of a full cache, and kept in memory.", "swapped");
   total("preemptions_recomputed", "Sequences dropped from a full cache, to be computed again.", "recomputed");
   return {
-    countStep({ evicted }: Step): void {
-      generated.inc();
-      if (evicted === 0) return;
-      evictedBlocks.inc();
-      evictedTokens.inc(evicted);
-    },
-    countEnd({ reason, peak }: Completion): void {
+    countToken: () => generated.inc(),
+    countEnd(completion: Completion): void {
+      const { reason, peak } = completion;
+      evictedBlocks.inc(completion.evictedBlocks);
+      evictedTokens.inc(completion.evictedTokens);
       sequences.inc({ ended_by: reason });
       peaks.observe(peak);
     },

@@ -2,6 +2,7 @@ import type { Logprobs, PromptLogprobs, TokenLogprob } from "../completion.js";
 import type { EncodedPrompt } from "../text/prompt-encoder.js";
 import { ReasoningParser } from "../text/reasoning-parser.js";
 import type { Vocabulary } from "../text/vocabulary.js";
+import { TextOffsets } from "./text-offsets.js";
 
 /** Part of one choice: all of it, or in a stream what was generated since the last event. */
 export interface ChoiceDelta {
@@ -63,14 +64,9 @@ export const CHAT_FORMAT: ResponseFormat = {
 export const TEXT_FORMAT: ResponseFormat = {
   idPrefix: "cmpl",
   object: () => "text_completion",
-  formatter({ prompt, echo, listsPromptLogprobs, vocabulary: { piece } }) {
-    const textOf = ({ token }: { token: number }): string => piece(token).toString();
-    let offset = 0;
-    const offsetOf = (entry: { token: number }): number => {
-      const at = offset;
-      offset += textOf(entry).length;
-      return at;
-    };
+  formatter({ prompt, echo, listsPromptLogprobs, vocabulary }) {
+    const textOf = ({ token }: { token: number }): string => vocabulary.piece(token).toString();
+    const offsets = new TextOffsets(vocabulary);
     // Partial characters all share the key U+FFFD. The reversed copy makes the likeliest one's value win.
     const byText = (top: TokenLogprob[]): object =>
       Object.fromEntries([...top, ...top.toReversed()].map((entry) => [textOf(entry), entry.logprob]));
@@ -92,7 +88,10 @@ export const TEXT_FORMAT: ResponseFormat = {
               tokens: entries.map(textOf),
               token_logprobs: entries.map(({ logprob }) => logprob),
               top_logprobs: entries.map(({ logprob, top }) => (logprob === null ? null : byText(top))),
-              text_offset: entries.map(offsetOf),
+              text_offset: [
+                ...(echoed.length > 0 ? offsets.ofPrompt([...prompt.tokens], echo ?? "") : []),
+                ...logprobs.map(({ token }) => offsets.next(token)),
+              ],
             }
           : null,
         ...(listsPromptLogprobs && {

@@ -4,7 +4,8 @@ import { type Delimiters, EvictionRule } from "../eviction/eviction.js";
 /** Follows what one sequence holds of vLLM's cache, by applying the eviction rule that the plugin applies. */
 export class CacheMeter {
   readonly use: CacheUse = { peak: 0, area: 0, evictedBlocks: 0, evictedTokens: 0 };
-  private held = 0;
+  /** The cells held now. */
+  held = 0;
   private readonly rule: EvictionRule;
 
   constructor({ prompt, eviction }: Pick<CompletionRequest, "prompt" | "eviction">, delimiters: Delimiters) {

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Duplex, Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { untilAborted } from "../../../support/abort.js";
 import { cacheFolder } from "../../../support/cache-folder.js";
 import { codeOf, RecapkitError } from "../../../support/errors.js";
@@ -15,6 +16,10 @@ import { CHILD_MODULE, cannotRunError, lacksPackageError, vllmVariables } from "
 const MAX_TMPDIR_BYTES = 40;
 /** child.py gives vLLM 15 seconds to stop. This is for when that watchdog is gone too. */
 const KILL_AFTER_MS = 20_000;
+/** A process that has ended stays listed until its parent collects it, which a container's first process may never do. */
+const GROUP_WAIT = { mostMs: 3000, pollMs: 20 };
+/** vLLM has no route that tells what it made of `--dtype auto`. */
+const LOGGED_DTYPE = /LLM engine .*? dtype=torch\.(\w+)/;
 
 type Reply = { result: unknown } | { error: { kind: string; message: string } };
 
@@ -27,6 +32,8 @@ export class VllmChild {
   readonly socketPath: string;
   /** Aborts once the process has ended, with the cause as its reason. */
   readonly ended: AbortSignal;
+  /** The number type that vLLM has chosen, once its log has named one. */
+  dtype: string | undefined;
   private cause = new FailureCause();
   private readonly channel: Duplex;
   private readonly awaited: ((reply: Reply) => void)[] = [];
@@ -57,11 +64,7 @@ export class VllmChild {
 
     let killTimer: NodeJS.Timeout | undefined;
     const kill = (): void => {
-      try {
-        process.kill(-(child.pid as number), "SIGKILL");
-      } catch {
-        // The group has already ended.
-      }
+      signalGroup(child.pid, "SIGKILL");
       for (const stream of child.stdio) stream?.destroy();
     };
     this.endGroup = () => {
@@ -75,14 +78,14 @@ export class VllmChild {
       spawnError = cannotRunError(python, codeOf(error) ?? error.message);
     });
     child.on("exit", this.endGroup);
-    // This comes once every process that holds the pipes has ended, and so once the GPU is free.
+    // This comes once every process that holds the pipes has ended or is ending.
     this.gone = new Promise((resolve) =>
       child.on("close", (code, signal) => {
         clearTimeout(killTimer);
         rmSync(folder, { recursive: true, force: true });
         if (this.isClosing) rmSync(this.log, { force: true });
         ending.abort(spawnError ?? this.explainExit(code, signal));
-        resolve();
+        resolve(killGroup(child.pid));
       }),
     );
   }
@@ -94,7 +97,7 @@ export class VllmChild {
     const reply = await untilAborted(new Promise<Reply>((resolve) => this.awaited.push(resolve)), this.ended);
     if ("result" in reply) return reply.result as Result;
     const { kind, message } = reply.error;
-    if (kind === "ModuleNotFoundError") throw lacksPackageError(this.python, message);
+    if (kind === "ModuleNotFoundError") throw await lacksPackageError(this.python, message);
     throw new RecapkitError(method === "describe" ? "bad_model" : "decode_failed", message);
   }
 
@@ -119,6 +122,7 @@ export class VllmChild {
   private record(line: string): void {
     const safe = withoutPasswords(line);
     this.cause.read(safe);
+    this.dtype ??= LOGGED_DTYPE.exec(line)?.[1];
     try {
       mkdirSync(dirname(this.log), { recursive: true });
       appendFileSync(this.log, `${safe}\n`, { mode: 0o600 });
@@ -141,4 +145,20 @@ export class VllmChild {
     const cause = signal === "SIGKILL" ? how : (error ?? `${how}\n${tail}`);
     return new RecapkitError("decode_failed", `vLLM has stopped: ${cause.trim()}${tail && `\n${more}`}`);
   }
+}
+
+/** Returns whether the group still has a process. `leader` is undefined if it never started. */
+function signalGroup(leader: number | undefined, signal: "SIGKILL" | 0): boolean {
+  try {
+    return leader !== undefined && process.kill(-leader, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** Ends what is left of a process group, and waits until it is gone, so that the GPU is free for the next command. */
+async function killGroup(leader: number | undefined): Promise<void> {
+  const deadline = performance.now() + GROUP_WAIT.mostMs;
+  if (!signalGroup(leader, "SIGKILL")) return;
+  while (signalGroup(leader, 0) && performance.now() < deadline) await sleep(GROUP_WAIT.pollMs);
 }

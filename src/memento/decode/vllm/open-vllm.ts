@@ -9,12 +9,12 @@ import type { DecodeSettings } from "../options.js";
 import { VllmChild } from "./child.js";
 import { VllmClient } from "./client.js";
 import { type ModelDescription, toVocabulary } from "./description.js";
+import { requireVllmSupports } from "./limits.js";
 import { readCacheTokens } from "./metrics.js";
-import { bytesPerToken, serverArgs } from "./server-args.js";
+import { bytesPerToken, dtypeOf, serverArgs } from "./server-args.js";
 import { VllmEngine } from "./vllm-engine.js";
 
 const POLL_MS = 100;
-const MAX_TEMPERATURE = 2;
 
 /** Reads a model in a Python child, which `start` turns into a vLLM server with recapkit's plugin. */
 export async function openVllm(settings: DecodeSettings, { slots }: Capacity): Promise<OpenModel> {
@@ -43,12 +43,7 @@ export async function openVllm(settings: DecodeSettings, { slots }: Capacity): P
       vocabulary,
       chatTemplate: model.chat_template ?? undefined,
       trainedEviction: model.memento ? readTrainedEviction(model.memento, settings.model) : {},
-      requireSupported({ eviction, sampling }) {
-        if (eviction.restartMode)
-          throw new RecapkitError("bad_option", "Restart mode does not work on vLLM. Leave it off, or use llama.cpp.");
-        if (sampling.temperature > MAX_TEMPERATURE)
-          throw new RecapkitError("bad_option", `On vLLM, the temperature is at most ${MAX_TEMPERATURE}.`);
-      },
+      requireSupported: ({ eviction, sampling }) => requireVllmSupports({ ...eviction, ...sampling }),
       async start(delimiters) {
         const { socketPath } = child;
         const args = serverArgs({ settings, model, delimiters, slots, socketPath, freeBytes: freeMemory() });
@@ -63,7 +58,9 @@ export async function openVllm(settings: DecodeSettings, { slots }: Capacity): P
         const positions = JSON.parse(await client.get("/v1/models", starting)).data[0].max_model_len;
         const cacheTokens = readCacheTokens(await client.get("/metrics", starting));
         const cacheBytes = cacheTokens * bytesPerToken(settings, model);
-        return new VllmEngine(child, client, { vocabulary, delimiters, positions, cacheTokens, cacheBytes, slots });
+        const dtype = child.dtype ?? dtypeOf(settings, model);
+        const served = { vocabulary, delimiters, positions, cacheTokens, cacheBytes, dtype, slots };
+        return new VllmEngine(child, client, served);
       },
       close: () => child.close(),
     };

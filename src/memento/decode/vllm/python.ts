@@ -1,7 +1,7 @@
 import { delimiter, dirname, resolve, sep } from "node:path";
 import { execa } from "execa";
 import { RecapkitError } from "../../../support/errors.js";
-import { findPython, PYTHON_PROJECT, pythonVariables } from "../../../training/environment.js";
+import { canInstallVllm, findPython, PYTHON_PROJECT, pythonVariables } from "../../../training/environment.js";
 import type { DecodeSettings } from "../options.js";
 
 export const CHILD_MODULE = "recapkit._vllm.child";
@@ -23,11 +23,16 @@ export function vllmVariables(python: string): Record<string, string | undefined
 }
 
 export function cannotRunError(python: string, code: string): RecapkitError {
-  return new RecapkitError("no_python", `${python} cannot be run (${code}). Name another with --python, or none.`);
+  return new RecapkitError(
+    "no_python",
+    `${python} cannot be run (${code}). Give --python a virtual environment, or its bin/python.`,
+  );
 }
 
-export function lacksPackageError(python: string, message: string): RecapkitError {
-  const remedy = `Install "${PYTHON_PROJECT}[vllm]" in it, or leave out --python and RECAPKIT_PYTHON.`;
+export async function lacksPackageError(python: string, message: string): Promise<RecapkitError> {
+  const remedy = (await canInstallVllm())
+    ? `Install "${PYTHON_PROJECT}[vllm]" in it, or leave out --python and RECAPKIT_PYTHON.`
+    : "Install a vLLM for this hardware in it (https://docs.vllm.ai), or run a GGUF file with --engine llama.cpp.";
   return new RecapkitError("no_python", `${python}: ${message}. ${remedy}`);
 }
 
@@ -46,6 +51,6 @@ export async function downloadModel(name: string, settings: DecodeSettings): Pro
   if (code !== undefined) throw cannotRunError(python, code);
   if (!failed) return stdout.slice(stdout.lastIndexOf("\n") + 1);
   const cause = stderr.slice(stderr.lastIndexOf("\n") + 1);
-  if (cause.startsWith("ModuleNotFoundError")) throw lacksPackageError(python, cause);
+  if (cause.startsWith("ModuleNotFoundError")) throw await lacksPackageError(python, cause);
   throw new RecapkitError("bad_model", `--model ${name} is not a folder, and could not be downloaded. ${cause}`);
 }

@@ -18,7 +18,11 @@ const measured = z.object({
 });
 const report = z.union([measured, z.object({ passed: z.literal(false), error: z.string() })]);
 
-export type SelfTest = z.infer<typeof report> & { python: string };
+export type SelfTest = z.infer<typeof report> & {
+  python: string;
+  /** Set if `--python` names a Python that does not run, or has no vLLM. */
+  missing?: true;
+};
 
 const HAS_VLLM = "import importlib.util, sys; sys.exit(importlib.util.find_spec('vllm') is None)";
 
@@ -32,8 +36,12 @@ export async function runSelfTest(settings: PythonSettings): Promise<SelfTest | 
   signal?.throwIfAborted();
   // RECAPKIT_PYTHON may be meant only for training.
   if (lookup.failed && !settings.python) return undefined;
-  if (lookup.code !== undefined) throw cannotRunError(python, lookup.code);
-  if (lookup.failed) throw lacksPackageError(python, "No module named 'vllm'");
+  if (lookup.failed) {
+    const { message } = lookup.code
+      ? cannotRunError(python, lookup.code)
+      : await lacksPackageError(python, "No module named 'vllm'");
+    return { python, passed: false, missing: true, error: message };
+  }
 
   onNotice?.(`Testing eviction on the vLLM of ${python}. This takes a minute or two.`);
   const { stdout, stderr } = await execa(python, ["-m", "recapkit._vllm.self_test", "--json"], how);

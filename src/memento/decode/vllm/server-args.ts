@@ -50,7 +50,7 @@ export function serverArgs(plan: ServerPlan): string[] {
 }
 
 /** vLLM's `auto` would halve a float32 model, which on most CPUs is slower as well as less exact. */
-function dtypeOf({ dtype = "auto" }: DecodeSettings, model: ModelDescription): string {
+export function dtypeOf({ dtype = "auto" }: DecodeSettings, model: ModelDescription): string {
   return dtype === "auto" && model.device === "cpu" && model.dtype === "float32" ? "float32" : dtype;
 }
 

@@ -20,6 +20,7 @@ interface ServedModel {
   positions: number;
   cacheTokens: number;
   cacheBytes: number;
+  dtype: string;
   slots: number;
 }
 
@@ -33,6 +34,7 @@ export class VllmEngine implements Engine {
   readonly positions: number;
   readonly cacheTokens: number;
   readonly cacheBytes: number;
+  readonly dtype: string;
   readonly scoresPrompts = true;
   readonly failure: Promise<RecapkitError>;
   private readonly closing = new AbortController();
@@ -49,6 +51,7 @@ export class VllmEngine implements Engine {
     this.positions = model.positions;
     this.cacheTokens = model.cacheTokens;
     this.cacheBytes = model.cacheBytes;
+    this.dtype = model.dtype;
     this.limit = pLimit(SENT_PER_SLOT * model.slots);
     this.lastLoad = readLoad("", model.cacheTokens);
     this.failure = new Promise((resolve) =>
@@ -101,6 +104,8 @@ export class VllmEngine implements Engine {
     const take = (choice: VllmChoice): EndReason | undefined => {
       for (const [at, token] of choice.token_ids.entries()) {
         if (text.isEnd(token)) return "stop";
+        // The plugin samples one token more than the cache can take. llama.cpp ends before that token too.
+        if (delimiters && meter.held >= this.cacheTokens) return "cache_limit";
         const listed = choice.logprobs?.top_logprobs[at];
         const logprobs = listed && toLogprobs(token, listed, alternatives ?? 0);
         request.onStep({ token, text: text.push(token), logprobs, ...meter.add(token) });
