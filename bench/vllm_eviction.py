@@ -29,6 +29,7 @@ from vllm.triton_utils import HAS_TRITON
 
 from recapkit._vllm import register
 from recapkit._vllm.reference import largest_gap
+from recapkit._vllm.tiny_model import save_tiny_model
 from recapkit.memento._eviction import Delimiters, Eviction, hidden_spans
 from recapkit.memento._model_info import DELIMITERS
 
@@ -169,9 +170,11 @@ def logprobs(options):
     rows = [(len(prompt), prompt + response) for prompt, response in real_rows(options, 0, 4096)]
     cuts = [len(tokens) - tokens[::-1].index(MARKS.summary_end) - 4 for _, tokens in rows]
     start(options, True)
+    # Triton's interpreter would take hours over the prompts' log-probabilities.
+    wanted = {"logprobs": 5, "prompt_logprobs": None if os.environ.get("TRITON_INTERPRET") else 0}
     outputs = llm.generate(
         [{"prompt_token_ids": tokens[:cut]} for (_, tokens), cut in zip(rows, cuts)],
-        [replay_params(tokens[cut : cut + 24], logprobs=5, prompt_logprobs=0) for (_, tokens), cut in zip(rows, cuts)],
+        [replay_params(tokens[cut : cut + 24], **wanted) for (_, tokens), cut in zip(rows, cuts)],
         use_tqdm=False,
     )
     model = AutoModelForCausalLM.from_pretrained(options.model, dtype=torch.float32)
@@ -184,7 +187,7 @@ def logprobs(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=["throughput", "overhead", "logprobs"])
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="or `tiny`, the self-test's")
     parser.add_argument("--dtype", default="float32")
     parser.add_argument("--layers", type=int, help="time this many of the model's layers, with random weights")
     parser.add_argument("--rows", type=int, default=8)
@@ -192,4 +195,8 @@ if __name__ == "__main__":
     parser.add_argument("--max-tokens", type=int, default=8192)
     parser.add_argument("--cache-tokens", type=int, default=16_384)
     options = parser.parse_args()
-    globals()[options.measure](options)
+    with tempfile.TemporaryDirectory() as folder:
+        if options.model == "tiny":
+            save_tiny_model(Path(folder))
+            options.model = folder
+        globals()[options.measure](options)
