@@ -31,7 +31,7 @@ from recapkit._vllm import register
 from recapkit._vllm.reference import largest_gap
 from recapkit._vllm.tiny_model import save_tiny_model
 from recapkit.memento._eviction import Delimiters, Eviction, hidden_spans
-from recapkit.memento._model_info import DELIMITERS
+from recapkit.memento._model_info import DELIMITERS, cache_values_per_token
 
 # Tokens of SmolLM2 that these traces never use.
 MARKS = Delimiters(3, 4, 5, 6)
@@ -59,10 +59,8 @@ def start(options, evicts):
     global llm
     register()
     config = AutoConfig.from_pretrained(options.model)
-    layers = options.layers or config.num_hidden_layers
-    head = getattr(config, "head_dim", config.hidden_size // config.num_attention_heads)
-    token_bytes = 2 * layers * config.num_key_value_heads * head
-    token_bytes *= getattr(torch, options.dtype).itemsize
+    layers = config.num_hidden_layers = options.layers or config.num_hidden_layers
+    token_bytes = cache_values_per_token(config) * getattr(torch, options.dtype).itemsize
     llm = vllm.LLM(
         options.model,
         dtype=options.dtype,

@@ -3,6 +3,8 @@ import type { MemoryEstimate, SetUp, TrainingFacts } from "./report.js";
 /** The share of the memory that a plan leaves free, for fragmentation and for the estimate's own error. */
 export const MARGIN = 0.1;
 
+export const usableBytes = (bytes: number): number => (1 - MARGIN) * bytes;
+
 type Device = TrainingFacts["device"];
 
 const SHARDINGS = ["none", "fsdp"] as const;
@@ -10,7 +12,7 @@ const choices = (fixed: boolean | undefined): boolean[] => (fixed === undefined 
 
 /** On a CPU, a machine's processes share its memory. Offloading also needs room on the host, if that is known. */
 export function fitsIn(device: Device, { total, host }: MemoryEstimate, { offload }: SetUp): boolean {
-  const hasRoom = (needed: number, bytes: number): boolean => needed <= (1 - MARGIN) * bytes;
+  const hasRoom = (needed: number, bytes: number): boolean => needed <= usableBytes(bytes);
   if (device.gpus === 0) return hasRoom(host, device.bytes);
   return hasRoom(total, device.bytes) && (!offload || device.host_bytes === null || hasRoom(host, device.host_bytes));
 }

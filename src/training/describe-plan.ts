@@ -1,6 +1,6 @@
 import { number } from "../jobs/command/render.js";
 import { formatBytes, plural } from "../support/text.js";
-import { MARGIN } from "./choose-set-up.js";
+import { MARGIN, usableBytes } from "./choose-set-up.js";
 import { describeRemedy } from "./remedies.js";
 import type { Remedy, SetUp, StagePlan, TrainingFacts } from "./report.js";
 
@@ -65,11 +65,11 @@ export function hostNotes({ name, memory_estimate: { host } }: StagePlan, { devi
 export function describeShortfall(stage: StagePlan, { device }: TrainingFacts, amount = "about"): string {
   const { total, host } = stage.memory_estimate;
   const needs = (bytes: number, where: string, has: number): string => {
-    const [needed, usable] = formatApart(bytes, (1 - MARGIN) * has);
+    const [needed, usable] = formatApart(bytes, usableBytes(has));
     return `Stage ${stage.name} needs ${amount} ${needed} ${where} (${describeSetUp(stage)}). Only ${usable} is usable, because ${100 * MARGIN}% of the ${formatMemory(has)} is kept free.`;
   };
   if (device.gpus === 0) return needs(host, "of memory", device.bytes);
-  const isHostShort = total <= (1 - MARGIN) * device.bytes && device.host_bytes !== null;
+  const isHostShort = total <= usableBytes(device.bytes) && device.host_bytes !== null;
   return isHostShort
     ? needs(host, "on the host", device.host_bytes as number)
     : needs(total, "on each GPU", device.bytes);

@@ -11,7 +11,6 @@ from types import SimpleNamespace
 import pytest
 import torch
 import vllm
-from transformers import AutoModelForCausalLM
 from vllm.exceptions import VLLMValidationError
 from vllm.platforms import current_platform
 from vllm.v1.attention import selector
@@ -21,7 +20,7 @@ from recapkit._vllm import cache, self_test
 from recapkit._vllm.admission import Admission
 from recapkit._vllm.config import unsupported
 from recapkit._vllm.reference import largest_gap
-from recapkit._vllm.tiny_model import WORDS, save_tiny_model
+from recapkit._vllm.tiny_model import WORDS
 from recapkit.memento._eviction import NO_EVICTION, Delimiters, Eviction, EvictionRule, hidden_spans
 
 MARKS = Delimiters(0, 1, 2, 3)
@@ -32,18 +31,6 @@ SETTINGS = [*self_test.SETTINGS, Eviction(max_block_tokens=5), Eviction(max_bloc
 SETTINGS += [NO_EVICTION]
 # Triton's interpreter takes about a second a step.
 TOKENS = 40 if os.environ.get("TRITON_INTERPRET") else 200
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("model")
-    save_tiny_model(folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def model(folder):
-    return AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
 
 
 @pytest.fixture(scope="module", autouse=True)

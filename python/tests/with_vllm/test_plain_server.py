@@ -9,21 +9,11 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
-import torch
-from transformers import AutoModelForCausalLM
 
 from recapkit._vllm.reference import largest_gap
-from recapkit._vllm.tiny_model import save_tiny_model
 
 FLAGS = "--dtype float32 --enforce-eager --max-model-len 512 --kv-cache-memory-bytes 16777216 --reasoning-parser qwen3"
 BLOCK = "<|block_start|> w1 w2 w3 <|block_end|> <|summary_start|> w4 <|summary_end|>"
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("model")
-    save_tiny_model(folder)
-    return folder
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +48,7 @@ def chat(client, *turns, **fields):
     ("settings", "hidden"),
     [({}, [(12, 15, 18)]), ({"mask_delimiters": True}, [(11, 16, 18)]), ({"keep_last_n_blocks": -1}, [])],
 )
-def test_it_evicts_the_assistants_blocks_and_not_the_users(client, folder, settings, hidden):
+def test_it_evicts_the_assistants_blocks_and_not_the_users(client, model, settings, hidden):
     reply = chat(client, BLOCK, BLOCK, "w5", logprobs=True, return_token_ids=True, vllm_xargs=settings).json()
     [choice] = reply["choices"]
     logprobs = [
@@ -67,7 +57,6 @@ def test_it_evicts_the_assistants_blocks_and_not_the_users(client, folder, setti
     ]
     response = SimpleNamespace(token_ids=choice["token_ids"], logprobs=logprobs)
     output = SimpleNamespace(prompt_token_ids=reply["prompt_token_ids"], prompt_logprobs=None, outputs=[response])
-    model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     assert largest_gap(model, output, hidden) < 0.001
     assert largest_gap(model, output, [(2, 5, 8), *hidden]) > 0.01
 

@@ -13,6 +13,7 @@ from recapkit._train.hardware import describe_device, uses_bf16
 from recapkit._train.job import Job
 from recapkit._train.sharding import decoder_layers
 from recapkit._train.vllm_support import describe_vllm
+from recapkit.memento._model_info import attention_shape
 
 SAMPLING = ("temperature", "top_p", "top_k", "min_p", "typical_p")
 # Fields of TRL's configs that have no effect, since our trainers prepare rows and sample rollouts themselves.
@@ -63,8 +64,7 @@ def check_trainer_args(job: Job) -> None:
 def report_model(job: Job, model: Any, max_tokens: int) -> None:
     """Reports the size of `model`, which has its adapters on and may be on the meta device."""
     text = model.config.get_text_config()
-    heads = getattr(text, "num_attention_heads", 1)
-    head_size = getattr(text, "head_dim", None) or text.hidden_size // heads
+    heads, key_heads, head_size = attention_shape(model.config)
     vision = getattr(model.config, "vision_config", None)
     emit(
         "model",
@@ -79,7 +79,7 @@ def report_model(job: Job, model: Any, max_tokens: int) -> None:
             "inner_width": _inner_width(text),
             "attention_heads": heads,
             "query_width": heads * head_size,
-            "kv_width": (getattr(text, "num_key_value_heads", None) or heads) * head_size,
+            "kv_width": key_heads * head_size,
             "vision_width": getattr(vision, "embed_dim", None) or getattr(vision, "hidden_size", 0),
             "vocabulary": text.vocab_size,
         },

@@ -11,6 +11,7 @@ import torch
 from recapkit._train.hardware import has_only_cpus, uses_bf16
 from recapkit._train.job import Job, Stage
 from recapkit._vllm.versions import TESTED, is_tested
+from recapkit.memento._model_info import cache_values_per_token
 
 
 def describe_vllm(job: Job, config: Any) -> dict[str, Any] | None:
@@ -24,7 +25,7 @@ def describe_vllm(job: Job, config: Any) -> dict[str, Any] | None:
     return {
         "version": version,
         "obstacle": _obstacle(version, job, config),
-        "cache_bytes_per_token": cache_bytes_per_token(config, 2 if uses_bf16(job) else 4),
+        "cache_bytes_per_token": cache_values_per_token(config) * (2 if uses_bf16(job) else 4),
         "attention_heads": config.get_text_config().num_attention_heads,
     }
 
@@ -32,13 +33,6 @@ def describe_vllm(job: Job, config: Any) -> dict[str, Any] | None:
 def vllm_plan(stage: Stage) -> dict[str, Any] | None:
     """The stage's `SamplerPlan`, if vLLM is to sample."""
     return stage.sampler if stage.sampler and stage.sampler["engine"] == "vllm" else None
-
-
-def cache_bytes_per_token(config: Any, value_bytes: int) -> int:
-    text = config.get_text_config()
-    heads = getattr(text, "num_key_value_heads", None) or text.num_attention_heads
-    head_size = getattr(text, "head_dim", None) or text.hidden_size // text.num_attention_heads
-    return int(2 * text.num_hidden_layers * heads * head_size * value_bytes)
 
 
 def _obstacle(version: str, job: Job, config: Any) -> str | None:

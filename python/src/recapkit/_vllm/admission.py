@@ -14,6 +14,7 @@ from recapkit._vllm import settings
 from recapkit._vllm.config import load_tokenizer
 from recapkit._vllm.sequence import Sequence
 from recapkit.memento._eviction import Delimiters, Eviction
+from recapkit.memento._model_info import eos_ids
 from recapkit.memento._turns import TurnFinder, turn_finder
 
 
@@ -55,8 +56,7 @@ class Admission:
     def _turn_finder(self) -> TurnFinder:
         model = self._config.model_config
         tokenizer = load_tokenizer(model) if self._own["has_tokenizer"] else None
-        listed = model.try_get_generation_config().get("eos_token_id")
-        ends: set[Any] = {tokenizer and tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])}
+        ends = eos_ids(tokenizer and tokenizer.eos_token_id, model.try_get_generation_config().get("eos_token_id"))
         return turn_finder(tokenizer, ends) if tokenizer else TurnFinder(str, [], [], ends)
 
     def _require_fit(self, peak: int) -> None:

@@ -11,7 +11,7 @@ from transformers.convert_slow_tokenizer import bytes_to_unicode
 from transformers.utils import cached_file
 
 from recapkit._errors import RecapkitError
-from recapkit.memento._model_info import context_length
+from recapkit.memento._model_info import cache_values_per_token, context_length, eos_ids
 
 BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
@@ -31,8 +31,6 @@ def describe_model(model: str, **options: Any) -> tuple[Any, dict[str, Any]]:
     except OSError:
         generation = None
     text = config.get_text_config()
-    heads = getattr(text, "num_attention_heads", 1)
-    head_size = getattr(text, "head_dim", None) or text.hidden_size // heads
     template = tokenizer.chat_template
     bos = tokenizer.bos_token_id
     ends = [getattr(source, "eos_token_id", None) for source in (tokenizer, generation or text)]
@@ -41,14 +39,14 @@ def describe_model(model: str, **options: Any) -> tuple[Any, dict[str, Any]]:
         "architecture": config.model_type,
         "dtype": str(config.dtype or "float32").removeprefix("torch."),
         "positions": context_length(config),
-        "values_per_token": 2 * text.num_hidden_layers * (getattr(text, "num_key_value_heads", 0) or heads) * head_size,
+        "values_per_token": cache_values_per_token(config),
         "memento": getattr(config, "memento", None),
         "chat_template": template.get("default") if isinstance(template, dict) else template,
         "pieces": [piece.decode("latin-1") for piece in token_bytes(tokenizer, text.vocab_size)],
         "bos_token": bos if tokenizer.encode("a")[0] == bos else None,
         "bos_text": tokenizer.bos_token or "",
         "eos_text": tokenizer.eos_token or "",
-        "end_tokens": sorted({token for end in ends for token in (end if isinstance(end, list) else [end])} - {None}),
+        "end_tokens": sorted(eos_ids(*ends)),
         "control_tokens": {
             added.content: token
             for token, added in tokenizer.added_tokens_decoder.items()

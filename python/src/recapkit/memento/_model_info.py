@@ -1,4 +1,4 @@
-"""Reads the delimiters, eviction settings, stop tokens and context length from a model and its tokenizer."""
+"""Reads the delimiters, eviction settings, stop tokens and sizes from a model and its tokenizer."""
 
 from __future__ import annotations
 
@@ -38,9 +38,27 @@ def saved_eviction(config: Any) -> Eviction:
 
 
 def stop_token_ids(model: Any, tokenizer: Any) -> set[int]:
-    listed = model.generation_config.eos_token_id
-    ends = [tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])]
-    return {token for token in ends if token is not None}
+    return eos_ids(tokenizer.eos_token_id, model.generation_config.eos_token_id)
+
+
+def eos_ids(*values: int | list[int] | None) -> set[int]:
+    """Joins values of `eos_token_id`, each of which may be one id, a list or None."""
+    listed = (value if isinstance(value, list) else [value] for value in values)
+    return {token for tokens in listed for token in tokens if token is not None}
+
+
+def attention_shape(config: Any) -> tuple[int, int, int]:
+    """The number of query heads, the number of key heads, and the size of a head."""
+    text = config.get_text_config()
+    heads = getattr(text, "num_attention_heads", 1)
+    size = getattr(text, "head_dim", None) or text.hidden_size // heads
+    return heads, getattr(text, "num_key_value_heads", None) or heads, size
+
+
+def cache_values_per_token(config: Any) -> int:
+    """The keys and values that one token adds to the cache, over all layers."""
+    _, key_heads, size = attention_shape(config)
+    return int(2 * config.get_text_config().num_hidden_layers * key_heads * size)
 
 
 def context_length(config: Any) -> int:

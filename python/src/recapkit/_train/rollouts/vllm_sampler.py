@@ -18,8 +18,8 @@ from trl.import_utils import is_vllm_available
 
 from recapkit._errors import RecapkitError
 from recapkit._train.checkpoints import save_finished_steps, score_on_all_processes
-from recapkit._train.vllm_support import cache_bytes_per_token
 from recapkit._vllm import register
+from recapkit.memento._model_info import cache_values_per_token
 
 # More sequences than this gain little speed, and vLLM sets memory aside for each.
 MAX_SEQUENCES = 256
@@ -152,7 +152,7 @@ class VllmSampler(VLLMGeneration):
     def _cpu_cache_bytes(self) -> int:
         """Room for every rollout at full length, within a limit. vLLM would take most of the machine's memory."""
         tokens = self.max_model_length + 2 * CPU_PAGE_TOKENS
-        one_rollout = tokens * cache_bytes_per_token(self.model.config, self._dtype.itemsize)
+        one_rollout = tokens * cache_values_per_token(self.model.config) * self._dtype.itemsize
         return int(max(one_rollout, min(CPU_CACHE_BYTES, self.max_num_seqs * one_rollout)))
 
     def _gather_in_group(self, requests: Sequence[Request]) -> list[Request]:
